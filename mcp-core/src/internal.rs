@@ -8,6 +8,13 @@ pub use crate::spelling::Spelling;
 pub use crate::sync::{BoxFuture, lock};
 pub use crate::text::{clip, printable};
 
+/// What replicas share.
+pub mod backend {
+    pub use crate::backend::*;
+    pub use crate::protocol::changes::List;
+    pub use crate::server::store;
+}
+
 /// Lines to stderr that never block.
 pub mod stderr {
     pub use crate::stderr::{flush, write_line};

@@ -5,6 +5,7 @@
 mod annotated;
 mod arguments;
 mod ask;
+mod backend;
 mod call;
 mod completion;
 mod ctx;

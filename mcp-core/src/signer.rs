@@ -86,6 +86,11 @@ impl Signer {
         Ok(())
     }
 
+    /// Whether a key was set. Ask before any state is signed, which would make a random one.
+    pub(crate) fn has_key(&self) -> bool {
+        self.key.get().is_some()
+    }
+
     /// `expires` is in milliseconds since 1970, and is one `ttl` from now if absent.
     pub(crate) fn close(
         &self,

@@ -158,7 +158,7 @@ impl Connection {
         &self.0.session.server
     }
 
-    fn of(session: Session) -> Self {
+    pub(super) fn of(session: Session) -> Self {
         Self(Arc::new(Shared {
             session,
             in_flight: Arc::new(InFlight::new()),
@@ -174,7 +174,7 @@ impl Connection {
             .for_each(|responder| act(responder));
     }
 
-    fn receive_one(
+    pub(super) fn receive_one(
         &self,
         message: &Message<'_>,
         transport: &TransportInfo,

@@ -93,6 +93,14 @@ impl<T> InFlight<T> {
         Some((serial, answer))
     }
 
+    pub(super) fn number_questions_after(&self, serial: i64) {
+        lock(&self.tables).questions_asked = serial;
+    }
+
+    pub(super) fn has_question(&self, id: &RequestId) -> bool {
+        lock(&self.tables).questions.contains_key(id)
+    }
+
     /// Where the answer goes, if the question is still open.
     pub(super) fn close_question(&self, id: &RequestId) -> Option<oneshot::Sender<Answer>> {
         lock(&self.tables).questions.remove(id)

@@ -14,6 +14,7 @@ mod observed;
 mod prepare;
 mod progress;
 mod record;
+mod replicated;
 mod responder;
 mod rounds;
 mod transport;

@@ -1,9 +1,7 @@
 //! `initialize`
 
-use std::sync::Arc;
-
 use super::request::{Action, Prepared, Request};
-use crate::ctx::Handshake;
+use crate::backend::SessionEdit;
 use crate::protocol::{Output, Revision};
 use crate::wire::{self, Raw, RpcError};
 
@@ -24,11 +22,11 @@ fn answer(request: &Request<'_>) -> Result<Output, RpcError> {
         )));
     }
     let requested = params.protocol_version.and_then(wire::string);
-    let mut negotiated = request.session.negotiated();
-    negotiated.revision = Revision::negotiate(requested.as_deref());
-    negotiated.handshake = Some(Arc::new(Handshake {
+    let revision = Revision::negotiate(requested.as_deref());
+    request.session.edit(SessionEdit::Handshake {
+        revision,
         info: info.into(),
         capabilities: capabilities.into(),
-    }));
-    Ok(Output::Initialized(negotiated.revision))
+    })?;
+    Ok(Output::Initialized(revision))
 }

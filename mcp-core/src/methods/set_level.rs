@@ -1,13 +1,14 @@
 //! `logging/setLevel`
 
 use super::request::{Action, Prepared, Request};
+use crate::backend::SessionEdit;
 use crate::protocol::Output;
 use crate::values::LogLevel;
 
 pub(super) fn prepare<'a>(_: &Request<'a>) -> Prepared<'a> {
     Ok(Action::Answer(|request| {
         let level = LogLevel::parse(request.message.params.level)?;
-        request.session.negotiated().log_level = Some(level);
+        request.session.edit(SessionEdit::LogLevel(level))?;
         Ok(Output::EMPTY)
     }))
 }

@@ -1,14 +1,13 @@
 //! `resources/subscribe`
 
 use super::request::{Action, Prepared, Request};
+use crate::backend::SessionEdit;
 use crate::protocol::Output;
 
 pub(super) fn prepare<'a>(_: &Request<'a>) -> Prepared<'a> {
     Ok(Action::Answer(|request| {
-        let uri = request.uri()?;
-        if let Some(watch) = &request.session.watch {
-            watch.follow(&uri)?;
-        }
+        let uri = request.uri()?.into();
+        request.session.edit(SessionEdit::Subscribe(uri))?;
         Ok(Output::EMPTY)
     }))
 }

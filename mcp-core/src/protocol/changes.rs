@@ -10,8 +10,10 @@ use crate::wire::{RequestId, RpcError, notification};
 const MAX_URIS: usize = 1024;
 const MAX_URI_BYTES: usize = 64 * 1024;
 
+/// A list that can change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum List {
+#[allow(missing_docs, reason = "the variants are the protocol's own terms")]
+pub enum List {
     Tools,
     Resources,
     Prompts,
@@ -60,7 +62,7 @@ impl Filter {
         from_there.map_while(move |(key, spelling)| (key == uri).then_some(spelling))
     }
 
-    fn uris(&self) -> impl ExactSizeIterator<Item = &str> {
+    pub(crate) fn uris(&self) -> impl ExactSizeIterator<Item = &str> {
         self.uris.iter().map(|(_, uri)| uri.as_str())
     }
 }

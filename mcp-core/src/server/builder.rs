@@ -427,7 +427,7 @@ impl ServerBuilder {
         self.with(Box::new(|server| server.tools().add(tool)))
     }
 
-    fn with(mut self, addition: Addition) -> Self {
+    pub(super) fn with(mut self, addition: Addition) -> Self {
         self.additions.push(addition);
         self
     }

@@ -4,10 +4,11 @@
 
 use std::sync::Arc;
 
-use super::Server;
 use super::table::{Listed, Table};
+use super::{Server, store};
 use crate::Tool;
 use crate::annotated::{IntoPrompt, IntoResource, IntoTool};
+use crate::backend::Announcement;
 use crate::ctx::Ctx;
 use crate::error::BuildError;
 use crate::protocol::changes::{Change, List};
@@ -128,6 +129,7 @@ impl Resources<'_> {
         // The author's spelling decides, since a client's may match another template.
         let may_know = |viewer: &Ctx| self.0.shows(viewer, uri);
         (self.0.inner.watchers).announce(&Change::Resource(uri.into()), &may_know);
+        store(self.0).inspect(|store| store.announce(Announcement::Resource(uri.into())));
     }
 
     /// Tells clients that a list computed at run time has changed.
@@ -136,6 +138,7 @@ impl Resources<'_> {
             .inner
             .watchers
             .announce(&Change::List(List::Resources), &|_| true);
+        store(self.0).inspect(|store| store.announce(Announcement::List(List::Resources, None)));
     }
 }
 
@@ -204,5 +207,6 @@ impl Server {
     fn announce(&self, list: List, entry: &impl Listed) {
         let may_know = |viewer: &Ctx| entry.is_visible(viewer);
         self.inner.watchers.announce(&Change::List(list), &may_know);
+        store(self).inspect(|it| it.announce(Announcement::List(list, Some(entry.key().into()))));
     }
 }

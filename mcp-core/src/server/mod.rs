@@ -1,5 +1,6 @@
 //! A server: its tables, its state and its settings.
 
+mod backend;
 mod builder;
 pub(crate) mod group;
 mod handles;
@@ -15,6 +16,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+pub use backend::store;
 pub use builder::{IntoServer, ServerBuilder};
 pub use handles::{Prompts, Resources, Tools};
 pub(crate) use slots::Admission;
@@ -81,6 +83,7 @@ pub(crate) struct Settings {
     pub(crate) page_size: Option<usize>,
     pub(crate) on_finished: Vec<FinishHook>,
     pub(crate) max_result_bytes: Option<usize>,
+    backing: Option<backend::Backing>,
 }
 
 /// The bounds that [`ServerBuilder`] sets, for transports.

@@ -72,14 +72,40 @@ impl Watchers {
             .iter()
             .filter(|(_, viewer)| viewer.as_ref().is_none_or(may_know))
         {
-            let Interest { filter, due, .. } = &mut *lock(&watcher.interest);
-            for change in as_followed(filter) {
-                if let Err(place) = due.binary_search(&change) {
-                    due.insert(place, change);
-                    watcher.wake.notify_waiters();
-                }
+            watcher.make_due(&as_followed);
+        }
+    }
+
+    /// Tells everyone that whatever they follow may have changed.
+    pub(super) fn announce_everything(&self, server: &Server) {
+        let watchers: Vec<_> = lock(&self.0).watchers.values().cloned().collect();
+        (watchers.iter()).for_each(|watcher| watcher.make_everything_due(server));
+    }
+}
+
+impl Watcher {
+    fn make_due(&self, changes: &dyn Fn(&Filter) -> Vec<Change>) {
+        let Interest { filter, due, .. } = &mut *lock(&self.interest);
+        for change in changes(filter) {
+            if let Err(place) = due.binary_search(&change) {
+                due.insert(place, change);
+                self.wake.notify_waiters();
             }
         }
+    }
+
+    fn make_everything_due(&self, server: &Server) {
+        let viewer = lock(&self.interest).viewer.clone();
+        let mut uris = self.uris();
+        uris.retain(|uri| (viewer.as_ref()).is_none_or(|viewer| server.shows(viewer, uri)));
+        self.make_due(&|filter| {
+            let lists = filter.lists.iter().copied().map(Change::List);
+            (lists.chain(uris.iter().cloned().map(Change::Resource))).collect()
+        });
+    }
+
+    fn uris(&self) -> Vec<String> {
+        lock(&self.interest).filter.uris().map(Into::into).collect()
     }
 }
 
@@ -170,6 +196,16 @@ impl Watch {
         let Interest { filter, due, .. } = &mut *lock(&self.watcher.interest);
         filter.remove_uri(uri);
         due.retain(|change| !matches!(change, Change::Resource(changed) if changed == uri));
+    }
+
+    /// The URIs that it follows.
+    pub(crate) fn uris(&self) -> Vec<String> {
+        self.watcher.uris()
+    }
+
+    /// Tells the client that whatever it follows may have changed.
+    pub(crate) fn make_everything_due(&self) {
+        self.watcher.make_everything_due(&self.server);
     }
 
     /// Completes when there is something to tell.

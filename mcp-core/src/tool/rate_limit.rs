@@ -7,7 +7,9 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use super::{Call, Middleware, ToolOutput};
+use crate::backend::{Charge, StoreError};
 use crate::error::{Error, Result};
+use crate::server::store;
 use crate::sync::lock;
 
 /// How many callers have a budget of their own at once. Any more share one.
@@ -16,7 +18,8 @@ const MAX_CALLERS: usize = 65_536;
 /// Refuses calls past a rate, with a tool error that says how long to wait.
 ///
 /// The budget is shared by all clones of this value, and by all callers of this process unless it is
-/// [`per_caller`](Self::per_caller). A call that takes several rounds of questions counts once.
+/// [`per_caller`](Self::per_caller). Each replica has its own, unless it is
+/// [`shared`](Self::shared). A call that takes several rounds of questions counts once.
 ///
 /// ```
 /// # use toolwright::{prelude::*, serde_json::json, testing::TestClient, tokio};
@@ -37,6 +40,7 @@ pub struct RateLimit {
     calls: u32,
     period: Duration,
     is_per_caller: bool,
+    shared_as: Option<Arc<str>>,
     budgets: Arc<Mutex<Budgets>>,
 }
 
@@ -102,6 +106,7 @@ impl RateLimit {
             calls,
             period,
             is_per_caller: false,
+            shared_as: None,
             budgets: Arc::new(Mutex::new(budgets)),
         }
     }
@@ -117,6 +122,43 @@ impl RateLimit {
     pub fn per_caller(mut self) -> Self {
         self.is_per_caller = true;
         self
+    }
+
+    /// Keeps the budget in the server's [backend](crate::ServerBuilder::backend) under `name`, so
+    /// that it counts the calls of all replicas. Without a backend, nothing changes.
+    ///
+    /// While the store is unavailable, the calls that this limit covers are refused.
+    ///
+    /// ```
+    /// # use toolwright::RateLimit;
+    /// let minute = std::time::Duration::from_secs(60);
+    /// let limit = RateLimit::new(60, minute).per_caller().shared("calls");
+    /// let server = toolwright::server!().middleware(limit);
+    /// ```
+    #[must_use]
+    pub fn shared(mut self, name: &str) -> Self {
+        self.shared_as = Some(name.into());
+        self
+    }
+
+    /// [`Self::admit`], wherever the budget is kept.
+    async fn charge(&self, call: &Call) -> Result<Result<(), Duration>, StoreError> {
+        let (ctx, round) = (call.ctx(), call.ctx().sink.rounds_answered());
+        let (caller, server) = (ctx.caller().map(|it| it.subject()), &ctx.context().server);
+        match (&self.shared_as, store(server)) {
+            (Some(limit), Some(store)) if self.calls > 0 => {
+                let charge = Charge {
+                    limit,
+                    caller: caller.filter(|_| self.is_per_caller),
+                    calls: self.calls,
+                    period: self.period,
+                    round,
+                    question_timeout: server.inner.signer.ttl,
+                };
+                store.charge(charge).await
+            }
+            _ => Ok(self.admit(caller, round, Instant::now())),
+        }
     }
 
     /// Admits a call that has had `round` rounds of answers, or gives the wait until it could.
@@ -149,19 +191,22 @@ impl RateLimit {
 
 impl Middleware for RateLimit {
     async fn handle(&self, call: Call) -> Result<ToolOutput> {
-        let round = call.ctx().sink.rounds_answered();
-        let caller = call.ctx().caller().map(|caller| caller.subject());
-        self.admit(caller, round, Instant::now()).map_err(|wait| {
-            call.ctx().context().set_refused();
-            Error::tool(format_args!(
+        let refusal = match self.charge(&call).await {
+            Ok(Ok(())) => return call.run().await,
+            Ok(Err(wait)) => format!(
                 "Rate limit reached: {} calls in {:?}. Try `{}` again in {} s.",
                 self.calls,
                 self.period,
                 call.name(),
                 wait.as_secs_f64().ceil()
-            ))
-        })?;
-        call.run().await
+            ),
+            Err(error) => format!(
+                "The rate limit cannot be checked: {error}. Try `{}` again shortly.",
+                call.name()
+            ),
+        };
+        call.ctx().context().set_refused();
+        Err(Error::tool(refusal))
     }
 }
 
