@@ -76,6 +76,12 @@ pub mod otel {
     pub use toolwright_otel::{InitError, Telemetry, init, instrument, layer};
 }
 
+/// Replicas that act as one server, on Redis or Valkey. Needs the feature `redis`.
+#[cfg(feature = "redis")]
+pub mod redis {
+    pub use toolwright_redis::{Redis, UrlError};
+}
+
 /// Serving on standard streams.
 pub mod stdio {
     pub use toolwright_stdio::{ServeStdio, claim};

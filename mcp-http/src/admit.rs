@@ -40,24 +40,23 @@ pub(crate) fn lone_request<'a>(
 /// The connection that the headers ask for. If they ask in vain, a stand-in and the refusal.
 pub(crate) fn connect(
     endpoint: &Endpoint,
-    map: &HeaderMap,
     stated: Option<Revision>,
     request: Option<&Request<'_>>,
-    access: &Access,
+    named: Option<Result<SessionGuard, Refusal>>,
 ) -> (Connection, Result<Membership, Refusal>) {
     let membership = if mirror::is_stateless(stated) || !endpoint.has_sessions {
         Ok(Membership::None)
     } else if request.is_some_and(|request| request.method == "initialize") {
         Ok(Membership::Opening)
-    } else if Sessions::is_named(map) {
-        endpoint.sessions.enter(map, access).map(Membership::In)
+    } else if let Some(session) = named {
+        session.map(Membership::In)
     } else {
         Err(invalid(
             "`Mcp-Session-Id` is missing: start with `initialize`, or use revision 2026-07-28",
         ))
     };
     let connection = match &membership {
-        Ok(Membership::Opening) => Connection::new(&endpoint.server),
+        Ok(Membership::Opening) => Sessions::connect(&endpoint.server),
         Ok(Membership::In(session)) => session.connection().clone(),
         // The header came after 2025-03-26, so its absence means that revision.
         _ => Connection::for_one_message(&endpoint.server, stated.unwrap_or(Revision::V2025_03_26)),

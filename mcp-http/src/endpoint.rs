@@ -7,9 +7,11 @@ use std::time::Duration;
 use http::header::{ALLOW, AUTHORIZATION};
 use http::request::Parts;
 use http::{HeaderValue, Method, Request, Response, StatusCode};
+use toolwright_core::internal::backend::store;
+use toolwright_core::internal::headers::SESSION_ID;
 use toolwright_core::internal::serve::limits;
 use toolwright_core::internal::serve::{Access, TransportInfo};
-use toolwright_core::{Caller, Server};
+use toolwright_core::{Caller, Revision, Server};
 
 use crate::allowed::{self, Allowed};
 use crate::auth::{self, Authorization};
@@ -85,6 +87,15 @@ impl Endpoint {
         self.calls.close();
         self.sessions.close();
         self.calls.finish(limits(&self.server).grace_period).await;
+        if let Some(store) = store(&self.server) {
+            // The store has reported its outage, and nothing more can be done about it.
+            _ = store.flush().await;
+        }
+    }
+
+    /// Whether a request, which states this revision, says that it belongs to a session.
+    pub(crate) fn names_session(&self, head: &Parts, stated: Option<Revision>) -> bool {
+        self.has_sessions && !mirror::is_stateless(stated) && head.headers.contains_key(SESSION_ID)
     }
 
     /// Sets `access` as soon as the caller is known.
@@ -131,15 +142,15 @@ impl Endpoint {
             return post::respond(self, head, upload, access).await;
         }
 
-        let is_stateless = mirror::is_stateless(mirror::revision(&head.headers)?);
-        let in_session = self.has_sessions && !is_stateless && Sessions::is_named(&head.headers);
+        let in_session = self.names_session(&head, mirror::revision(&head.headers)?);
         match head.method {
             Method::GET if in_session => {
-                self.notify(self.sessions.enter(&head.headers, access)?, head, access)
+                let session = self.sessions.enter(&head, access, self).await?;
+                Box::pin(self.notify(session, head, access)).await
             }
             Method::DELETE if in_session => {
-                self.sessions
-                    .end(&self.sessions.enter(&head.headers, access)?);
+                let session = self.sessions.enter(&head, access, self).await?;
+                self.sessions.end(&session).await?;
                 Ok(body::empty(StatusCode::OK))
             }
             _ if in_session => Err(not_allowed("GET, POST, DELETE")),
@@ -157,7 +168,7 @@ impl Endpoint {
     }
 
     /// Opens a session's stream of change notifications, in place of any earlier one.
-    fn notify(
+    async fn notify(
         &self,
         session: SessionGuard,
         head: Parts,
@@ -165,12 +176,13 @@ impl Endpoint {
     ) -> Result<Response<Body>, Refusal> {
         self.calls.require_open()?;
         let (sender, mut receiver) = mailbox::open(true, &self.buffers);
-        let (connection, replaced) = (session.connection().clone(), session.take_stream());
+        let connection = session.connection().clone();
         connection.listen_as(&TransportInfo {
             access: access.clone(),
             is_stateless: false,
             attachment: Some(Arc::new(head)),
         });
+        let replaced = session.take_stream().await?;
         let expired = tokio::time::sleep(access.lifetime(self.subscription_timeout));
         let task = tokio::spawn(async move {
             tokio::select! {

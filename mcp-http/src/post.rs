@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use http::request::Parts;
 use http::{HeaderValue, Response, StatusCode};
-use toolwright_core::RpcError;
 use toolwright_core::internal::headers;
 use toolwright_core::internal::serve::{Access, Connection, Job, Outbox, TransportInfo};
 use toolwright_core::internal::wire::{self, Incoming, Message};
+use toolwright_core::{Revision, RpcError};
 
 use crate::admit::{self, Membership};
 use crate::body::{self, Body};
@@ -18,6 +18,7 @@ use crate::mailbox::{self, Opening, Receiver, Reply};
 use crate::media::Accept;
 use crate::mirror;
 use crate::refusal::Refusal;
+use crate::sessions::SessionGuard;
 use crate::upload::Upload;
 
 /// A message that has passed the binding's rules and has been handed to its connection.
@@ -31,6 +32,7 @@ struct Dispatched {
     is_batch: bool,
     is_stateless: bool,
     is_subscription: bool,
+    must_relay: bool,
 }
 
 fn dispatch(
@@ -39,10 +41,13 @@ fn dispatch(
     incoming: &Incoming<'_>,
     access: &Access,
     accept: Accept,
+    (stated, named): (
+        Result<Option<Revision>, RpcError>,
+        Option<Result<SessionGuard, Refusal>>,
+    ),
 ) -> Result<Dispatched, Refusal> {
     let head = Arc::new(head);
     let map = &head.headers;
-    let stated = mirror::stated_revision(map);
     let revision = *stated.as_ref().unwrap_or(&None);
     let transport = TransportInfo {
         access: access.clone(),
@@ -50,7 +55,7 @@ fn dispatch(
         attachment: Some(head.clone()),
     };
     let request = admit::lone_request(incoming, transport.is_stateless)?;
-    let (connection, membership) = admit::connect(endpoint, map, revision, request, access);
+    let (connection, membership) = admit::connect(endpoint, revision, request, named);
     let prepared = request.map(|request| connection.prepare(request, &transport));
     if let Some(request) = request.zip(prepared.as_ref()) {
         admit::check_request(endpoint, map, request, &stated, access)?;
@@ -59,6 +64,7 @@ fn dispatch(
         admit::check_batch(endpoint, &connection, incoming, &transport)?;
     }
     let membership = membership?;
+    let must_relay = matches!(&membership, Membership::In(session) if session.must_relay(incoming));
     let is_opening = matches!(membership, Membership::Opening);
     let new_session = is_opening
         .then(|| endpoint.sessions.new_id(endpoint))
@@ -85,6 +91,7 @@ fn dispatch(
         jobs,
         receiver,
         is_subscription,
+        must_relay,
     })
 }
 
@@ -96,9 +103,14 @@ pub(crate) async fn respond(
 ) -> Result<Response<Body>, Refusal> {
     endpoint.calls.require_open()?;
     let accept = Accept::of(&head.headers);
+    let stated = mirror::stated_revision(&head.headers);
+    let named = match endpoint.names_session(&head, *stated.as_ref().unwrap_or(&None)) {
+        true => Some(endpoint.sessions.enter(&head, access, endpoint).await),
+        false => None,
+    };
     let dispatched = {
         let incoming = wire::parse(&upload.bytes);
-        dispatch(endpoint, head, &incoming, access, accept)
+        dispatch(endpoint, head, &incoming, access, accept, (stated, named))
             .map_err(|refusal| refusal.of(admit::messages(&incoming)))
     };
     let Dispatched {
@@ -111,10 +123,13 @@ pub(crate) async fn respond(
         is_batch,
         is_stateless,
         is_subscription,
+        must_relay,
     } = dispatched?;
 
     // In a session, a client cancels by saying so. Elsewhere it can only disconnect.
     if let Membership::In(session) = membership {
+        let relayed = must_relay.then_some(&upload.bytes[..]);
+        session.share(relayed).await.map_err(already_reported)?;
         receiver.on_drop(move || drop(session));
     } else if !jobs.is_empty() {
         let connection = connection.clone();
@@ -154,10 +169,16 @@ pub(crate) async fn respond(
     };
     let mut response = whole(status, reply, accept, &receiver);
     if let Some(id) = new_session {
-        endpoint.sessions.open(&id, connection, access, endpoint);
+        let opening = endpoint.sessions.open(&id, connection, access, endpoint);
+        opening.await.map_err(already_reported)?;
         response.headers_mut().insert(headers::SESSION_ID, id);
     }
     Ok(response)
+}
+
+/// For a refusal that follows dispatch, which has told `on_finished` of the requests.
+fn already_reported(refusal: Refusal) -> Refusal {
+    refusal.of(&[])
 }
 
 fn stateless_status(reply: &Reply) -> StatusCode {

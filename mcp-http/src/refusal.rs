@@ -4,6 +4,7 @@ use std::fmt::Display;
 
 use http::header::RETRY_AFTER;
 use http::{HeaderMap, HeaderName, HeaderValue, Response, StatusCode};
+use toolwright_core::internal::backend::StoreError;
 use toolwright_core::internal::serve::{Access, Record};
 use toolwright_core::internal::wire::{self, Message, RequestId};
 use toolwright_core::{Outcome, RpcError, Server};
@@ -87,5 +88,11 @@ impl Refusal {
             error,
             records,
         }))
+    }
+}
+
+impl From<StoreError> for Refusal {
+    fn from(error: StoreError) -> Self {
+        Self::unavailable(error)
     }
 }

@@ -14,6 +14,8 @@ mod macros;
 mod manual;
 mod outside_clients;
 mod process;
+#[cfg(unix)]
+mod replicas;
 #[cfg(target_os = "linux")]
 mod runaway;
 mod showcase;

@@ -24,7 +24,7 @@ impl ServerBuilder {
     /// The backend is `toolwright::redis::Redis`, with the feature `redis`. The server then needs a
     /// [`request_state_key`](Self::request_state_key) too.
     ///
-    /// ```ignore
+    /// ```no_run
     /// # use toolwright::prelude::*;
     /// use toolwright::redis::Redis;
     ///

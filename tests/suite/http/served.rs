@@ -11,8 +11,8 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::runtime::Runtime;
 use tokio::sync::oneshot;
 use tokio::task::JoinHandle;
-use toolwright::ServerBuilder;
 use toolwright::http::Http;
+use toolwright::{Caller, ServerBuilder};
 
 use super::client::{Client, in_time};
 use crate::process::{fixture, stateless};
@@ -44,6 +44,25 @@ pub fn serve_with(server: ServerBuilder, settings: impl FnOnce(Http) -> Http) ->
 
 pub fn serve_app(app: axum::Router) -> Served {
     Served::start(|listener, _| async { axum::serve(listener, app).await.unwrap() })
+}
+
+/// Serves behind a layer that takes a caller from `x-user: NAME SCOPE...`, expiring by `x-expiry-ms`.
+pub fn behind_a_layer(http: Http) -> Served {
+    let sign_in = |mut request: axum::extract::Request| async move {
+        let header = |name| Some(request.headers().get(name)?.to_str().unwrap().to_owned());
+        if let Some(user) = header("x-user") {
+            let mut words = user.split(' ');
+            let mut caller = Caller::new(words.next().unwrap()).with_scopes(words);
+            if let Some(left) = header("x-expiry-ms") {
+                let left = std::time::Duration::from_millis(left.parse().unwrap());
+                caller = caller.with_expiry(std::time::SystemTime::now() + left);
+            }
+            request.extensions_mut().insert(caller);
+        }
+        request
+    };
+    let router = axum::Router::new().route_service("/mcp", http);
+    serve_app(router.layer(axum::middleware::map_request(sign_in)))
 }
 
 impl Served {

@@ -1,13 +1,18 @@
 //! The sessions of handshake clients: capped, expiring, and each its opener's alone.
 
+mod shared;
+
 use std::cmp::Reverse;
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 use std::time::Duration;
 
-use http::{HeaderMap, HeaderValue, StatusCode};
-use tokio::sync::oneshot;
+use http::request::Parts;
+use http::{HeaderValue, StatusCode};
+use tokio::sync::{Notify, oneshot};
 use tokio::time::Instant;
+use toolwright_core::Server;
+use toolwright_core::internal::backend::store;
 use toolwright_core::internal::headers::SESSION_ID;
 use toolwright_core::internal::lock;
 use toolwright_core::internal::serve::{Access, Connection};
@@ -19,9 +24,16 @@ use crate::refusal::Refusal;
 const LONGEST_SWEEP_INTERVAL: Duration = Duration::from_secs(60);
 /// The share of a full table that is cleared to make room.
 const EVICTS_ONE_IN: usize = 32;
+const ID_LENGTH: usize = 32;
 
 #[derive(Default)]
-pub(crate) struct Sessions(Mutex<Table>);
+pub(crate) struct Sessions {
+    table: Mutex<Table>,
+    /// Set once the copies of shared sessions follow the store.
+    following: OnceLock<()>,
+    /// Has every copy compared with the store now.
+    out_of_step: Arc<Notify>,
+}
 
 #[derive(Default)]
 struct Table {
@@ -36,6 +48,8 @@ struct Session {
     owner: Option<String>,
     timeout: Duration,
     activity: Mutex<Activity>,
+    /// Present if this is a copy of a session that replicas share.
+    shared: Option<Box<shared::Shared>>,
 }
 
 struct Activity {
@@ -49,83 +63,93 @@ struct Activity {
 pub(crate) struct SessionGuard(Arc<Session>);
 
 impl Sessions {
-    pub(crate) fn is_named(headers: &HeaderMap) -> bool {
-        headers.contains_key(SESSION_ID)
+    /// The connection for an `initialize`.
+    pub(crate) fn connect(server: &Server) -> Connection {
+        match store(server) {
+            Some(_) => Connection::copy(server, shared::FIRST_COPY),
+            None => Connection::new(server),
+        }
     }
 
     /// The id for one more session, if there is room for it or an idle one could make some.
     pub(crate) fn new_id(&self, endpoint: &Endpoint) -> Result<HeaderValue, Refusal> {
-        let sessions = &lock(&self.0).by_id;
+        store(&endpoint.server).map_or(Ok(()), |store| store.require_available())?;
+        let sessions = &lock(&self.table).by_id;
         if sessions.len() >= endpoint.max_sessions
             && sessions
                 .values()
                 .all(|session| session.idle_since().is_none())
         {
-            return Err(Refusal::unavailable(
-                "every session is in use (`Http::max_sessions`)",
-            ));
+            return Err(all_in_use());
         }
         random_id().ok_or_else(|| Refusal::unavailable("no session id could be made"))
     }
 
     /// Keeps a connection whose handshake has succeeded.
-    pub(crate) fn open(
+    pub(crate) async fn open(
         self: &Arc<Self>,
         id: &HeaderValue,
         connection: Connection,
         access: &Access,
         endpoint: &Endpoint,
-    ) {
-        let session = Arc::new(Session {
-            id: id.clone(),
-            connection,
-            owner: owner(access).map(str::to_owned),
-            timeout: endpoint.session_timeout,
-            activity: Mutex::new(Activity {
-                guards: 0,
-                last_left: Instant::now(),
-                stream: None,
-            }),
-        });
-        let mut table = lock(&self.0);
-        let evicted = (table.by_id.len() >= endpoint.max_sessions).then(|| table.evict());
-        table.by_id.insert(id.clone(), session);
-        let needs_sweeper = !std::mem::replace(&mut table.has_sweeper, true);
-        drop(table);
-        evicted.iter().flatten().for_each(|session| session.end());
-        if needs_sweeper {
+    ) -> Result<(), Refusal> {
+        let session = Session::new(id, connection, access, endpoint);
+        if let Some(store) = store(&endpoint.server) {
+            return Box::pin(self.open_shared(session, store, endpoint)).await;
+        }
+        self.insert(session, endpoint);
+        if !std::mem::replace(&mut lock(&self.table).has_sweeper, true) {
             let interval = endpoint.session_timeout.min(LONGEST_SWEEP_INTERVAL);
             tokio::spawn(sweep(Arc::downgrade(self), interval));
         }
+        Ok(())
     }
 
     /// Another caller's session is refused like one that does not exist.
-    pub(crate) fn enter(
-        &self,
-        headers: &HeaderMap,
+    pub(crate) async fn enter(
+        self: &Arc<Self>,
+        head: &Parts,
         access: &Access,
+        endpoint: &Endpoint,
     ) -> Result<SessionGuard, Refusal> {
-        let table = lock(&self.0);
-        let session = (headers.get(SESSION_ID))
-            .and_then(|id| table.by_id.get(id))
+        let id = head.headers.get(SESSION_ID).ok_or_else(unknown)?;
+        if let Some(store) = store(&endpoint.server) {
+            return Box::pin(self.enter_shared(id, (head, access), store, endpoint)).await;
+        }
+        let table = lock(&self.table);
+        let session = (table.by_id.get(id))
             .filter(|session| session.owner.as_deref() == owner(access) && !session.is_expired());
-        let session = session.ok_or_else(|| {
-            let reason = "the session is unknown or has ended: send `initialize` again";
-            Refusal::new(StatusCode::NOT_FOUND, reason)
-        })?;
-        lock(&session.activity).guards += 1;
-        Ok(SessionGuard(Arc::clone(session)))
+        session.cloned().map(SessionGuard::of).ok_or_else(unknown)
     }
 
-    pub(crate) fn end(&self, SessionGuard(session): &SessionGuard) {
-        lock(&self.0).by_id.remove(&session.id);
-        session.end();
+    pub(crate) async fn end(&self, SessionGuard(session): &SessionGuard) -> Result<(), Refusal> {
+        if let Some(shared) = &session.shared {
+            shared.end().await?;
+        }
+        self.forget(session);
+        Ok(())
     }
 
     /// Forgets every session and ends its GET stream, but lets its calls finish.
     pub(crate) fn close(&self) {
-        let sessions = std::mem::take(&mut lock(&self.0).by_id);
+        let sessions = std::mem::take(&mut lock(&self.table).by_id);
         sessions.values().for_each(|session| session.close());
+    }
+
+    /// Makes room for a session and enters it, or else the one that has its id already.
+    fn insert(&self, session: Session, endpoint: &Endpoint) -> SessionGuard {
+        let mut table = lock(&self.table);
+        let evicted = (table.by_id.len() >= endpoint.max_sessions).then(|| table.evict());
+        let entry = table.by_id.entry(session.id.clone());
+        let guard = SessionGuard::of(Arc::clone(entry.or_insert_with(|| Arc::new(session))));
+        drop(table);
+        evicted.iter().flatten().for_each(|session| session.end());
+        guard
+    }
+
+    fn forget(&self, session: &Session) {
+        lock(&self.table).by_id.remove(&session.id);
+        session.end();
     }
 }
 
@@ -154,6 +178,22 @@ impl Table {
 }
 
 impl Session {
+    fn new(id: &HeaderValue, connection: Connection, access: &Access, endpoint: &Endpoint) -> Self {
+        Self {
+            // A header's value would keep the whole of its request's buffer.
+            id: HeaderValue::from_bytes(id.as_bytes()).unwrap_or_else(|_| id.clone()),
+            connection,
+            owner: owner(access).map(str::to_owned),
+            timeout: endpoint.session_timeout,
+            activity: Mutex::new(Activity {
+                guards: 0,
+                last_left: Instant::now(),
+                stream: None,
+            }),
+            shared: None,
+        }
+    }
+
     fn idle_since(&self) -> Option<Instant> {
         let activity = lock(&self.activity);
         (activity.guards == 0).then_some(activity.last_left)
@@ -175,15 +215,23 @@ impl Session {
 }
 
 impl SessionGuard {
+    fn of(session: Arc<Session>) -> Self {
+        lock(&session.activity).guards += 1;
+        Self(session)
+    }
+
     pub(crate) fn connection(&self) -> &Connection {
         &self.0.connection
     }
 
     /// Ends the session's GET stream. What it gives completes when the next one's turn comes.
-    pub(crate) fn take_stream(&self) -> oneshot::Receiver<()> {
+    pub(crate) async fn take_stream(&self) -> Result<oneshot::Receiver<()>, Refusal> {
+        if let Some(shared) = &self.0.shared {
+            return Box::pin(self.take_shared_stream(shared)).await;
+        }
         let (stream, replaced) = oneshot::channel();
         lock(&self.0.activity).stream = Some(stream);
-        replaced
+        Ok(replaced)
     }
 }
 
@@ -202,7 +250,7 @@ async fn sweep(sessions: Weak<Sessions>, interval: Duration) {
         let Some(sessions) = sessions.upgrade() else {
             return;
         };
-        let mut table = lock(&sessions.0);
+        let mut table = lock(&sessions.table);
         let expired: Vec<_> = table.by_id.extract_if(|_, s| s.is_expired()).collect();
         let goes_on = !table.by_id.is_empty();
         table.has_sweeper = goes_on;
@@ -214,6 +262,15 @@ async fn sweep(sessions: Weak<Sessions>, interval: Duration) {
     }
 }
 
+fn unknown() -> Refusal {
+    let reason = "the session is unknown or has ended: send `initialize` again";
+    Refusal::new(StatusCode::NOT_FOUND, reason)
+}
+
+fn all_in_use() -> Refusal {
+    Refusal::unavailable("every session is in use (`Http::max_sessions`)")
+}
+
 fn owner(access: &Access) -> Option<&str> {
     access.caller().map(|caller| caller.subject())
 }
@@ -221,5 +278,5 @@ fn owner(access: &Access) -> Option<&str> {
 fn random_id() -> Option<HeaderValue> {
     let mut bytes = [0; 16];
     getrandom::fill(&mut bytes).ok()?;
-    HeaderValue::try_from(format!("{:032x}", u128::from_le_bytes(bytes))).ok()
+    HeaderValue::try_from(format!("{:0ID_LENGTH$x}", u128::from_le_bytes(bytes))).ok()
 }

@@ -1,0 +1,1 @@
+end_session(ARGV[3])

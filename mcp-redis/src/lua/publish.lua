@@ -1,0 +1,1 @@
+publish(ARGV[3], ARGV[4])
