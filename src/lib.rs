@@ -37,14 +37,15 @@ pub mod guide;
 #[doc(hidden)]
 pub use toolwright_core::macro_support as __private;
 pub use toolwright_core::{
-    Amount, Answer, AskError, BuildError, Cache, Call, Caller, Capability, ClientInfo, Content,
-    Ctx, Entry, EntryKind, Error, Finished, Icon, InternalErrors, IntoMessages, IntoPrompt,
-    IntoResource, IntoResourceContents, IntoServer, IntoTool, IntoToolOutput, LogLevel, Middleware,
-    NoArguments, OrToolError, Outcome, Partial, Prompt, PromptBuilder, PromptFuture, PromptMessage,
-    Prompts, Question, RateLimit, Resource, ResourceBuilder, ResourceContents, ResourceFuture,
-    ResourceLink, Resources, Result, Revision, Root, RpcError, Sampled, Sampling, ServeError,
-    Server, ServerBuilder, State, TimedOut, Timeout, Tool, ToolBuilder, ToolError, ToolFuture,
-    ToolOutput, Tools, Toolset, TraceContext, Unconfirmed, lint, testing,
+    Amount, Answer, App, AppPermission, AskError, BuildError, Cache, Call, Caller, Capability,
+    ClientInfo, Content, Ctx, Entry, EntryKind, Error, Finished, Icon, InternalErrors,
+    IntoMessages, IntoPrompt, IntoResource, IntoResourceContents, IntoServer, IntoTool,
+    IntoToolOutput, LogLevel, Middleware, NoArguments, OrToolError, Outcome, Partial, Prompt,
+    PromptBuilder, PromptFuture, PromptMessage, Prompts, ProtocolExtension, Question, RateLimit,
+    Resource, ResourceBuilder, ResourceContents, ResourceFuture, ResourceLink, Resources, Result,
+    Revision, Root, RpcError, Sampled, Sampling, ServeError, Server, ServerBuilder, State,
+    TimedOut, Timeout, Tool, ToolBuilder, ToolError, ToolFuture, ToolOutput, Tools, Toolset,
+    TraceContext, Unconfirmed, lint, testing,
 };
 pub use toolwright_macros::{data, prompt, resource, tool, toolset};
 pub use {schemars, serde, serde_json, tokio};

@@ -8,6 +8,11 @@ pub use crate::spelling::Spelling;
 pub use crate::sync::{BoxFuture, lock};
 pub use crate::text::{clip, printable};
 
+/// The words of MCP Apps.
+pub mod apps {
+    pub use crate::apps::*;
+}
+
 /// What replicas share.
 pub mod backend {
     pub use crate::backend::*;

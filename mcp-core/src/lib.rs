@@ -3,6 +3,7 @@
 //! Depend on `toolwright`, which re-exports what authors need. This crate does no I/O.
 
 mod annotated;
+mod apps;
 mod arguments;
 mod ask;
 mod backend;
@@ -12,6 +13,7 @@ mod ctx;
 mod definition;
 mod dispatch;
 mod error;
+mod extension;
 mod methods;
 mod prompt;
 mod protocol;
@@ -46,9 +48,10 @@ pub use completion::Partial;
 pub use ctx::{Amount, ClientInfo, Ctx, TraceContext};
 pub use definition::NoArguments;
 pub use error::{BuildError, Error, InternalErrors, OrToolError, Result, ServeError, ToolError};
+pub use extension::ProtocolExtension;
 pub use prompt::{Prompt, PromptBuilder};
 pub use protocol::Revision;
-pub use resource::{IntoResourceContents, Resource, ResourceBuilder};
+pub use resource::{App, AppPermission, IntoResourceContents, Resource, ResourceBuilder};
 pub use schema::lint;
 pub use server::{IntoServer, Prompts, Resources, Server, ServerBuilder, Tools};
 pub use state::State;

@@ -55,6 +55,8 @@ use options::Kind;
 /// | `strict` | Take arguments only exactly as the schema has them |
 /// | `confirm = "Book {name}?"` | Run only after the user's yes |
 /// | `scope = "..."` | OAuth scopes that a caller over HTTP needs |
+/// | `app = "ui://..."` | The page that hosts show with its result |
+/// | `app_only` | Keep it from the model, for pages to call |
 /// | `crate = "..."` | The path of `toolwright`, if it is renamed |
 ///
 /// | `#[arg(...)]` on a parameter | Meaning |

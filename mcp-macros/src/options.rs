@@ -122,11 +122,18 @@ impl Options {
                 format!("`{second}` contradicts `{first}`: keep one of them"),
             );
         }
-        let flags = ["idempotent", "closed_world", "strict"].map(|flag| settings.flag(flag));
+        let flags =
+            ["idempotent", "closed_world", "strict", "app_only"].map(|flag| settings.flag(flag));
         let flags = effects.into_iter().chain(flags.into_iter().flatten());
         let scope = settings.string("scope").map(|scope| quote!(.scope(#scope)));
+        let app = settings.string_like("app", "\"ui://weather/forecast\"");
+        if let Some(uri) = app.as_ref().filter(|uri| !uri.value().starts_with("ui://")) {
+            let rule = "an app's URI starts with `ui://`, as in \"ui://weather/forecast\"";
+            settings.errors.add(uri, rule);
+        }
+        let app = app.map(|uri| quote!(.app(#uri)));
         let root = &self.root;
-        self.builder = quote!(#root::Tool::builder(#name) #(.#flags())* #scope);
+        self.builder = quote!(#root::Tool::builder(#name) #(.#flags())* #scope #app);
 
         let timeout = settings.string_like("timeout", "\"30s\"");
         if let Some(limit) = timeout.and_then(|text| settings.errors.keep(milliseconds(&text))) {

@@ -258,8 +258,17 @@ impl Client {
 
     /// Sends any request once, and gives its result as it is, `input_required` included.
     ///
-    /// Keys that `params` already has in its `_meta` are kept, but for the progress token.
-    #[doc(hidden)]
+    /// This is how to call the method of an extension. Keys that `params` already has in its
+    /// `_meta` are kept, but for the progress token.
+    ///
+    /// ```no_run
+    /// # use toolwright::{client::*, serde_json::json};
+    /// # async fn example(client: Client) -> toolwright::Result<()> {
+    /// if client.server_capabilities()["extensions"]["com.example/index"].is_object() {
+    ///     let rebuilt = client.request("index/rebuild", json!({"folder": "docs"})).await?;
+    /// }
+    /// # Ok(()) }
+    /// ```
     pub fn request(&self, method: &str, params: Value) -> Request<Value> {
         self.new_request(method, params, |json, mut budget| budget.parse(&json))
             .without_rounds()

@@ -43,6 +43,17 @@ impl ClientInfo {
         capability.is_declared(&self.capabilities, self.revision)
     }
 
+    /// The settings with which the client declared an extension, if it did.
+    ///
+    /// ```
+    /// # use toolwright::prelude::*;
+    /// let client = Ctx::detached().client();
+    /// assert_eq!(client.extension("io.modelcontextprotocol/ui"), None);
+    /// ```
+    pub fn extension(&self, id: &str) -> Option<&Value> {
+        Some(&self.capabilities["extensions"][id]).filter(|settings| settings.is_object())
+    }
+
     /// The capabilities as the client declared them, extensions included.
     pub fn capabilities(&self) -> &Value {
         &self.capabilities

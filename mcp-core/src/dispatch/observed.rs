@@ -31,7 +31,8 @@ pub(super) fn observe(
             attachment: prepared.transport.attachment.as_deref(),
             is_refused: prepared.action.is_err(),
         },
-        method: methods::find(&message.method).map(|_| &*message.method),
+        method: methods::find(&prepared.request.session.server, &message.method)
+            .map(|_| &*message.method),
         id: &message.id,
         revision: is_settled.then(|| prepared.request.revision.as_str()),
         params: wire::member(message.text, "params").map_or("{}", Raw::get),

@@ -10,7 +10,6 @@ use crate::protocol::headers::Mirrored;
 use crate::protocol::{Era, RequestMeta, Revision};
 use crate::server::limits;
 use crate::session::{Negotiated, Session};
-use crate::text::clip;
 use crate::tool::Tool;
 use crate::values::Outcome;
 use crate::wire::{self, Raw, RpcError};
@@ -48,7 +47,7 @@ impl<'a> Prepared<'a> {
         message: &'a wire::Request<'a>,
         transport: &'a TransportInfo,
     ) -> Self {
-        let method = methods::find(&message.method);
+        let method = methods::find(&session.server, &message.method);
         let (meta, unreadable) = match RequestMeta::parse(message.params.meta.map(Raw::get)) {
             Ok(meta) => (meta, Ok(())),
             Err(error) => (RequestMeta::default(), Err(error)),
@@ -196,10 +195,10 @@ pub(super) fn viewer(
 
 fn in_era(method: Option<Method>, era: Era, request: &Request<'_>) -> Result<Method, RpcError> {
     let (name, revision) = (&request.message.method, request.revision);
-    let problem = match method {
-        Some(method) if method.only_in.is_none_or(|only| only == era) => return Ok(method),
-        Some(_) => format!("Method not found: revision {revision} has no `{name}`"),
-        None => format!("Method not found: {:?}", clip(name, 80)),
-    };
+    let method = method.ok_or_else(|| methods::not_found(name))?;
+    if method.only_in.is_none_or(|only| only == era) {
+        return Ok(method);
+    }
+    let problem = format!("Method not found: revision {revision} has no `{name}`");
     Err(RpcError::new(RpcError::METHOD_NOT_FOUND, problem))
 }

@@ -1,10 +1,13 @@
 //! The methods that a server takes. Each is one file with a `prepare`, and one line below.
 
+mod added;
 mod request;
 
-pub(crate) use request::{Action, Handler, Kind, Request};
+pub(crate) use added::{Added, AddedMethod, add, not_found};
+pub(crate) use request::{Action, Handler, Kind, Prepared, Request};
 
 use crate::protocol::Era;
+use crate::server::Server;
 use crate::wire::RpcError;
 
 pub(crate) struct Method {
@@ -14,11 +17,17 @@ pub(crate) struct Method {
     pub(crate) only_in: Option<Era>,
 }
 
+/// A method of the protocol, or else one that was added to this server.
+#[inline]
+pub(crate) fn find(server: &Server, name: &str) -> Option<Method> {
+    built_in(name).or_else(|| added::find(server, name))
+}
+
 macro_rules! registry {
     ($($name:literal => $module:ident $(in $era:ident)?,)*) => {
         $(mod $module;)*
 
-        pub(crate) fn find(name: &str) -> Option<Method> {
+        pub(crate) fn built_in(name: &str) -> Option<Method> {
             let (prepare, only_in): (for<'a> fn(&Request<'a>) -> Result<Action<'a>, _>, _) = match name {
                 $($name => ($module::prepare, None $(.or(Some(Era::$era)))?),)*
                 _ => return None,

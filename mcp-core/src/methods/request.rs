@@ -23,7 +23,7 @@ pub(crate) struct Request<'a> {
     pub(crate) viewer: Option<Ctx>,
 }
 
-pub(super) type Prepared<'a> = Result<Action<'a>, RpcError>;
+pub(crate) type Prepared<'a> = Result<Action<'a>, RpcError>;
 
 /// What serving a request takes.
 pub(crate) enum Action<'a> {
@@ -60,7 +60,7 @@ pub(crate) enum Kind {
 }
 
 impl Handler {
-    pub(super) fn new<F>(kind: Kind, run: impl FnOnce(Ctx) -> F + Send + 'static) -> Self
+    pub(crate) fn new<F>(kind: Kind, run: impl FnOnce(Ctx) -> F + Send + 'static) -> Self
     where
         F: Future<Output = Result<Output>> + Send + 'static,
     {
@@ -109,7 +109,7 @@ impl<'a> Request<'a> {
         wire::small_tree("`params`", params.map_or("null", Raw::get))
     }
 
-    pub(super) fn cursor(&self) -> Result<Option<Cow<'a, str>>, RpcError> {
+    pub(crate) fn cursor(&self) -> Result<Option<Cow<'a, str>>, RpcError> {
         let cursor = self.message.params.cursor;
         cursor.map(|raw| text(Some(raw), "cursor")).transpose()
     }

@@ -38,6 +38,12 @@ impl Listing {
         _ = write!(self.text, "{},", InOrder(&adapt_listing(entry, revision)));
     }
 
+    /// Adds an item of an extension, which no revision changes.
+    pub(crate) fn push_as_it_is(&mut self, item: &Value) {
+        self.starts.push(self.text.len());
+        _ = write!(self.text, "{item},");
+    }
+
     /// The entries whose place in `keeps` is true.
     pub(crate) fn filtered(&self, keeps: impl Iterator<Item = bool>) -> Self {
         let mut kept = Self {

@@ -5,6 +5,7 @@
 mod adapt;
 pub(crate) mod changes;
 pub mod client;
+mod extensions;
 mod features;
 pub mod headers;
 mod listing;
@@ -15,6 +16,7 @@ mod request_meta;
 mod results;
 mod revision;
 
+pub(crate) use extensions::{has_meta_in_lists, is_extension_id, is_reserved_method};
 pub use features::Features;
 pub(crate) use listing::{Listing, Page};
 pub(crate) use request_meta::RequestMeta;

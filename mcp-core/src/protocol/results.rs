@@ -1,10 +1,13 @@
 //! The result of each method, as each revision has it.
 
+use std::sync::Mutex;
+
 use serde_json::{Map, Value, json};
 
 use super::adapt::{adapt_content, adapt_listing, takes_structured};
 use super::{Page, Revision, keys, relayed};
 use crate::schema::InOrder;
+use crate::sync::lock;
 use crate::text::clip;
 use crate::values::{Cache, PromptMessage, ResourceContents, ToolOutput};
 use crate::wire::{RequestId, ResultWriter, RpcError};
@@ -15,6 +18,8 @@ pub(crate) struct Identity {
     instructions: Option<String>,
     /// The `_meta` of every stateless result: name and version alone, serialized once.
     signature: String,
+    /// The settings of each extension, by its identifier. Null while there is none.
+    extensions: Mutex<Value>,
 }
 
 impl Identity {
@@ -25,7 +30,17 @@ impl Identity {
             info,
             instructions,
             signature,
+            extensions: Mutex::default(),
         }
+    }
+
+    /// Returns false, and changes nothing, if it has been declared with other settings.
+    pub(crate) fn declare_extension(&self, id: &str, settings: &Value) -> bool {
+        let declared = &mut lock(&self.extensions)[id];
+        if declared.is_null() {
+            *declared = settings.clone();
+        }
+        declared == settings
     }
 
     pub(crate) fn name(&self) -> &str {
@@ -41,6 +56,8 @@ impl Identity {
 pub(crate) enum Output {
     /// A result that is the same in every revision.
     Object(Value),
+    /// The members that the method of an extension has returned.
+    Extension(Map<String, Value>),
     /// Written in the revision that was agreed.
     Initialized(Revision),
     Discovered(Cache),
@@ -67,6 +84,7 @@ impl Output {
         match self {
             Self::Tool(output) => encoder.tool(output),
             Self::Object(members) => encoder.object(&members),
+            Self::Extension(members) => encoder.extension(members),
             Self::Initialized(revision) => Encoder {
                 revision,
                 ..encoder
@@ -98,6 +116,19 @@ impl Encoder<'_> {
         self.complete(result, None)
     }
 
+    fn extension(self, members: Map<String, Value>) -> Vec<u8> {
+        let (mut result, mut meta) = (self.open(0), None);
+        for (key, value) in members {
+            match (&*key, value) {
+                ("_meta", Value::Object(members)) => meta = Some(members),
+                ("_meta" | "resultType", _) => {}
+                ("ttlMs" | "cacheScope", _) if !self.revision.is_stateless() => {}
+                (key, value) => result.member(key, &value),
+            }
+        }
+        self.complete(result, meta)
+    }
+
     fn initialize(self) -> Vec<u8> {
         let mut result = self.introduction();
         result.key("protocolVersion").string(self.revision.as_str());
@@ -118,7 +149,7 @@ impl Encoder<'_> {
 
     fn list(self, key: &'static str, page: &Page, cache: Cache) -> Vec<u8> {
         let mut result = self.open(page.items().len());
-        result.key(key).raw("[").raw(page.items()).raw("]");
+        result.any_key(key).raw("[").raw(page.items()).raw("]");
         if let Some(cursor) = &page.next_cursor {
             result.key("nextCursor").string(cursor);
         }
@@ -227,6 +258,10 @@ impl Encoder<'_> {
         });
         if self.revision >= Revision::V2025_03_26 {
             capabilities["completions"] = json!({});
+        }
+        let extensions = lock(&self.identity.extensions).clone();
+        if extensions.is_object() {
+            capabilities["extensions"] = extensions;
         }
         let mut result = self.open(0);
         result.key("capabilities").value(&capabilities);

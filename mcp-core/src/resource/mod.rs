@@ -1,5 +1,7 @@
 //! Resources: data that a client reads by URI.
 
+mod app;
+mod part;
 mod returned;
 mod template;
 
@@ -9,6 +11,7 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+pub use app::{App, AppPermission};
 pub use returned::IntoResourceContents;
 pub(crate) use template::{MAX_URI_BYTES, Template};
 
@@ -47,6 +50,8 @@ pub struct Resource {
     pub(crate) cache: Cache,
     pub(crate) completers: Completers,
     pub(crate) lister: Option<Handler<Vec<ResourceLink>>>,
+    /// Whom it is for, besides what the rules of its own group say.
+    shown_to: Option<Box<dyn Fn(&Ctx) -> bool + Send + Sync>>,
     /// No contents means not found.
     pub(crate) handler: Handler<Vec<ResourceContents>>,
 }
@@ -147,15 +152,19 @@ impl Resource {
         for value in values.filter(|value| !value.is_string() && !value.is_null()) {
             *value = value.to_string().into();
         }
-        rules_allow(
+        self.is_visible_as(
             viewer,
-            &self.definition.merged,
             &Entry {
                 uri,
                 variables: &variables,
                 ..self.entry()
             },
         )
+    }
+
+    pub(crate) fn is_visible_as(&self, viewer: &Ctx, entry: &Entry<'_>) -> bool {
+        rules_allow(viewer, &self.definition.merged, entry)
+            && self.shown_to.iter().all(|is_shown_to| is_shown_to(viewer))
     }
 
     /// The media type of the parts and links that name none.
@@ -200,6 +209,16 @@ impl ResourceBuilder {
     /// Sets the media type, such as `text/plain`.
     pub fn mime_type(mut self, mime_type: &str) -> Self {
         self.definition.listing["mimeType"] = mime_type.into();
+        self
+    }
+
+    /// Says how many bytes it has, before any encoding.
+    ///
+    /// ```
+    /// let logo = toolwright::Resource::builder("brand://logo", "logo").size(2048);
+    /// ```
+    pub fn size(mut self, bytes: u64) -> Self {
+        self.definition.listing["size"] = bytes.into();
         self
     }
 
@@ -267,6 +286,7 @@ fn assemble(
         cache: Cache::default(),
         completers,
         lister: None,
+        shown_to: None,
         handler,
     }
 }

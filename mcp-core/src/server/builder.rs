@@ -43,7 +43,7 @@ pub struct ServerBuilder {
     pub(super) settings_made: Vec<&'static str>,
     group: Group,
     pub(super) signer: Signer,
-    additions: Vec<Addition>,
+    pub(super) additions: Vec<Addition>,
     starters: Vec<Starter>,
     pub(super) problems: Vec<String>,
 }
@@ -238,7 +238,8 @@ impl ServerBuilder {
     /// Serves the tools of `other` as `{prefix}__{name}`, and follows its changes.
     ///
     /// They keep the state and middleware of `other`, whose `on_start` work runs too. Every
-    /// setting, such as [`when_cannot_confirm`](Self::when_cannot_confirm), is this server's.
+    /// setting, such as [`when_cannot_confirm`](Self::when_cannot_confirm), is this server's. The
+    /// pages of their [apps](Self::app) come with them, and no other resource does.
     ///
     /// ```
     /// # use toolwright::prelude::*;
@@ -391,10 +392,13 @@ impl ServerBuilder {
     ///
     /// # Errors
     /// With every problem at once: a name or URI that is illegal or taken, a state that is missing
-    /// or given twice, a schema that cannot be enforced, a setting out of its range.
+    /// or given twice, a schema that cannot be enforced, an app that nobody added, a setting out of
+    /// its range.
     pub fn build(mut self) -> Result<Server, BuildError> {
         let problems = std::mem::take(&mut self.problems);
-        let additions = std::mem::take(&mut self.additions);
+        let mut additions = std::mem::take(&mut self.additions);
+        // Last, since a page may be added after its tool.
+        additions.push(Box::new(super::apps::check_links));
         let server = self.without_entries();
         add_all(&server, additions, problems).map(|()| server)
     }
@@ -411,6 +415,7 @@ impl ServerBuilder {
             resources: Default::default(),
             templates: Default::default(),
             prompts: Default::default(),
+            added_methods: Default::default(),
             batched_bytes: Default::default(),
             watchers: Default::default(),
             mounts: Default::default(),
@@ -424,10 +429,10 @@ impl ServerBuilder {
 
     /// Not generic, so that it is compiled once and not for each tool.
     fn with_tool(self, tool: crate::Tool) -> Self {
-        self.with(Box::new(|server| server.tools().add(tool)))
+        self.with(Box::new(|server| server.tools().insert(tool).map(drop)))
     }
 
-    pub(super) fn with(mut self, addition: Addition) -> Self {
+    pub(crate) fn with(mut self, addition: Addition) -> Self {
         self.additions.push(addition);
         self
     }

@@ -35,9 +35,13 @@ impl Tools<'_> {
     /// Adds a tool at the end of the list.
     ///
     /// # Errors
-    /// If its name is taken, its state is missing, or its definition has a mistake.
+    /// If its name is taken, its state or its app is missing, or its definition has a mistake.
     pub fn add<Shape>(self, tool: impl IntoTool<Shape>) -> Result<(), BuildError> {
-        self.insert(tool.into_tool()).map(drop)
+        let tool = tool.into_tool();
+        match tool.link_problem(self.0) {
+            Some(problem) => Err(BuildError::new(problem)),
+            None => self.insert(tool).map(drop),
+        }
     }
 
     /// Removes a tool, and says whether it was there. Its calls in flight go on.
@@ -60,6 +64,7 @@ impl Tools<'_> {
     }
 
     pub(super) fn insert(self, tool: Tool) -> Result<Arc<Tool>, BuildError> {
+        self.0.note_rules(tool.shown_to.is_some());
         let tool = Arc::new(tool.within(&self.0.merged));
         let mut mounts = lock(&self.0.inner.mounts);
         self.0.add_to(&self.0.inner.tools, &tool, List::Tools)?;
@@ -108,6 +113,26 @@ impl Resources<'_> {
         tables
             .into_iter()
             .any(|table| self.0.remove_from(table, uri, List::Resources).is_some())
+    }
+
+    /// The listings of the fixed resources whose URIs start with `prefix`, and that the caller of
+    /// `ctx` may see.
+    ///
+    /// ```
+    /// # use toolwright::prelude::*;
+    /// /// Count the maps.
+    /// #[tool(read_only)]
+    /// async fn count_maps(ctx: Ctx) -> usize {
+    ///     ctx.resources().visible_to(&ctx, "map://").len()
+    /// }
+    /// ```
+    pub fn visible_to(self, ctx: &Ctx, prefix: &str) -> Vec<serde_json::Value> {
+        let viewer = (self.0.has_rules()).then(|| ctx.clone().on(self.0.within(&None)));
+        let all = self.0.inner.resources.entries().into_iter();
+        all.filter(|resource| resource.uri.starts_with(prefix))
+            .filter(|resource| viewer.iter().all(|viewer| resource.is_visible(viewer)))
+            .map(|resource| resource.definition.listing.clone())
+            .collect()
     }
 
     /// Tells those who subscribed to `uri` that its contents have changed.

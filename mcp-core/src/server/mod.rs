@@ -1,5 +1,6 @@
 //! A server: its tables, its state and its settings.
 
+pub(crate) mod apps;
 mod backend;
 mod builder;
 pub(crate) mod group;
@@ -11,6 +12,7 @@ mod table;
 mod visibility;
 mod watch;
 
+use std::any::Any;
 use std::fmt;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
@@ -47,7 +49,7 @@ use group::{Group, Merged};
 pub struct Server {
     pub(crate) inner: Arc<Inner>,
     /// The group whose state this handle gives, and to which it adds entries.
-    merged: Merged,
+    pub(crate) merged: Merged,
 }
 
 pub(crate) struct Inner {
@@ -59,10 +61,13 @@ pub(crate) struct Inner {
     pub(crate) resources: Table<Resource>,
     pub(crate) templates: Table<Resource>,
     pub(crate) prompts: Table<Prompt>,
+    /// The registry's entries for the methods of extensions, by name. It alone knows their type.
+    pub(crate) added_methods: Mutex<Vec<(String, Arc<dyn Any + Send + Sync>)>>,
     pub(crate) slots: slots::Slots,
     /// The size of the replies that wait for the rest of their batches.
     pub(crate) batched_bytes: AtomicUsize,
-    /// Whether any builder that went into the server has a rule of visibility.
+    /// Whether any builder that went into the server has a rule of visibility, or any tool is
+    /// for some clients only.
     has_rules: AtomicBool,
     watchers: watch::Watchers,
     /// The servers that have mounted this one. Locked across each change, to keep their order.

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Weak};
 
+use super::apps::CarriedPage;
 use super::group::Merged;
 use super::{Inner, Server};
 use crate::error::BuildError;
@@ -17,6 +18,7 @@ pub(super) struct Mount {
     prefix: String,
     /// What this mount has added, so that it never removes a namesake of the parent's own.
     added: HashMap<String, Weak<Tool>>,
+    pages: Vec<CarriedPage>,
 }
 
 pub(super) fn mount(parent: &Server, prefix: String, home: &Server) -> Result<(), BuildError> {
@@ -26,6 +28,7 @@ pub(super) fn mount(parent: &Server, prefix: String, home: &Server) -> Result<()
         merged: parent.merged.clone(),
         prefix,
         added: HashMap::new(),
+        pages: Vec::new(),
     };
     let mut mounts = lock(&home.inner.mounts);
     let mut problems = Vec::new();
@@ -62,12 +65,18 @@ impl Mount {
         {
             parent.tools().remove(&name);
         }
+        self.pages
+            .retain_mut(|page| page.is_shown_without(&name, &parent));
         true
     }
 
     fn add(&mut self, parent: &Server, tool: &Arc<Tool>, home: &Server) -> Result<(), BuildError> {
         let name = format!("{}{}", self.prefix, tool.name());
-        let mounted = parent.tools().insert(tool.mounted(&name, home))?;
+        let mut mounted = tool.mounted(&name, home);
+        if let Some(linked) = tool.linked {
+            (linked.carry)(&mut mounted, &mut self.pages, parent, home);
+        }
+        let mounted = parent.tools().insert(mounted)?;
         self.added.insert(name, Arc::downgrade(&mounted));
         Ok(())
     }

@@ -53,7 +53,9 @@ impl Listed for Tool {
         let at_home = |(home, tool): &(Server, Arc<Tool>)| {
             !home.has_rules() || tool.is_visible(&viewer.clone().on(home.clone()))
         };
-        rules_allow(viewer, &self.definition.merged, &self.entry()) && self.home.iter().all(at_home)
+        self.shown_to.is_none_or(|is_shown_to| is_shown_to(viewer))
+            && rules_allow(viewer, &self.definition.merged, &self.entry())
+            && self.home.iter().all(at_home)
     }
 }
 
@@ -82,6 +84,10 @@ impl Listed for Resource {
 
     fn key(&self) -> &str {
         &self.uri
+    }
+
+    fn is_visible(&self, viewer: &Ctx) -> bool {
+        self.is_visible_as(viewer, &self.entry())
     }
 }
 

@@ -8,12 +8,14 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::{IntoToolOutput, Tool, ToolOutput, name_problem};
+use crate::apps;
 use crate::arguments::Reader;
 use crate::ctx::Ctx;
 use crate::definition::{self, Definition, Handler, builder_setters};
 use crate::error::Result;
 use crate::protocol::headers::mirrored_arguments;
 use crate::schema::{self, Describe};
+use crate::server::apps::{LINKED, Linked, has_apps};
 use crate::sync::BoxFuture;
 
 /// Describes a tool, and ends with its handler. Whatever is wrong is reported when it is added.
@@ -37,6 +39,8 @@ pub struct ToolBuilder {
     definition: Definition,
     scopes: Vec<String>,
     is_strict: bool,
+    linked: Option<&'static Linked>,
+    shown_to: Option<fn(&Ctx) -> bool>,
 }
 
 impl ToolBuilder {
@@ -45,6 +49,8 @@ impl ToolBuilder {
             definition: Definition::named(name),
             scopes: Vec::new(),
             is_strict: false,
+            linked: None,
+            shown_to: None,
         }
     }
 
@@ -108,6 +114,39 @@ impl ToolBuilder {
         }
         self.scopes
             .extend(scopes.split_whitespace().map(str::to_owned));
+        self
+    }
+
+    /// Has hosts show the result on the page of an [`App`](crate::App).
+    ///
+    /// ```
+    /// let chart = toolwright::Tool::builder("sales").app("ui://sales/chart");
+    /// ```
+    pub fn app(mut self, uri: &str) -> Self {
+        apps::set_link(&mut self.definition.listing, uri);
+        self.linked = Some(&LINKED);
+        self
+    }
+
+    /// Keeps the tool from the model, for the server's pages to call.
+    ///
+    /// A host without apps would show it to its model, so there the tool does not exist.
+    ///
+    /// ```
+    /// # use toolwright::{prelude::*, testing::TestClient, tokio};
+    /// # #[tokio::main] async fn main() -> Result<()> {
+    /// use toolwright::NoArguments;
+    ///
+    /// let refresh = Tool::builder("refresh")
+    ///     .description("Give the chart new figures.")
+    ///     .app_only()
+    ///     .handler(|_, _: NoArguments| async { Ok(7) });
+    /// assert!(TestClient::new(server!().tool(refresh)).tools().await?.is_empty());
+    /// # Ok(()) }
+    /// ```
+    pub fn app_only(mut self) -> Self {
+        self.definition.listing["_meta"]["ui"]["visibility"] = ["app"][..].into();
+        self.shown_to = Some(has_apps);
         self
     }
 
@@ -233,6 +272,8 @@ impl ToolBuilder {
         let Self {
             mut definition,
             scopes,
+            linked,
+            shown_to,
             ..
         } = self;
         definition.problems.extend(name_problem(definition.name()));
@@ -258,6 +299,8 @@ impl ToolBuilder {
             scopes,
             mirrored,
             home: None,
+            linked,
+            shown_to,
             layers: Vec::new(),
             handler,
         }

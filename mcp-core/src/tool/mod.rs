@@ -18,9 +18,11 @@ pub use relay::{relay_request, relay_tool};
 pub use returned::IntoToolOutput;
 pub use timeout::{TimedOut, Timeout};
 
+use crate::ctx::Ctx;
 use crate::definition::{Definition, Handler, listing_setters};
 use crate::protocol::headers::Mirrored;
 use crate::server::Server;
+use crate::server::apps::Linked;
 use crate::server::group::Merged;
 use crate::values::ToolOutput;
 
@@ -45,6 +47,10 @@ pub struct Tool {
     pub(crate) mirrored: Vec<Mirrored>,
     /// The server that a mounted tool comes from, and the tool there.
     pub(crate) home: Option<(Server, Arc<Self>)>,
+    /// Present if it has a page.
+    pub(crate) linked: Option<&'static Linked>,
+    /// The clients that it is for, if it is not for all.
+    pub(crate) shown_to: Option<fn(&Ctx) -> bool>,
     layers: Vec<Layer>,
     handler: Handler<ToolOutput>,
 }
@@ -105,6 +111,8 @@ impl Tool {
             scopes: self.scopes.clone(),
             mirrored: self.mirrored.clone(),
             home: Some((home.clone(), Arc::clone(self))),
+            linked: self.linked,
+            shown_to: self.shown_to,
             layers: Vec::new(),
             handler: Box::new(move |ctx| Call::start(ctx.on(home.clone()), Arc::clone(&tool))),
         }

@@ -3,10 +3,12 @@
 use serde_json::Value;
 
 use super::{Tool, ToolOutput};
+use crate::apps;
 use crate::ctx::Ctx;
 use crate::definition::Definition;
 use crate::error::Result;
 use crate::protocol::headers::mirrored_arguments;
+use crate::server::apps::has_apps;
 
 /// Makes a tool of another server's listing, whose arguments that server will check.
 ///
@@ -35,6 +37,8 @@ where
         scopes: Vec::new(),
         mirrored: mirrored_arguments(&listing["inputSchema"]).unwrap_or_default(),
         home: None,
+        linked: None,
+        shown_to: apps::is_app_only(listing).then_some(has_apps),
         layers: Vec::new(),
         handler: Box::new(move |ctx| Box::pin(handler(ctx))),
     }

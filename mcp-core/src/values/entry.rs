@@ -12,6 +12,8 @@ pub enum EntryKind {
     Resource,
     /// A prompt.
     Prompt,
+    /// A method of a [`ProtocolExtension`](crate::ProtocolExtension).
+    Method,
 }
 
 /// A tool, resource or prompt that a request is about. See
@@ -39,7 +41,7 @@ pub struct Entry<'a> {
 }
 
 impl<'a> Entry<'a> {
-    /// Whether it is a tool, a resource or a prompt.
+    /// Whether it is a tool, a resource, a prompt or the method of an extension.
     pub fn kind(&self) -> EntryKind {
         self.kind
     }
@@ -71,6 +73,7 @@ impl<'a> Entry<'a> {
 
     /// Whether it is a `read_only` tool, a resource or a prompt.
     pub fn is_read_only(&self) -> bool {
-        self.kind != EntryKind::Tool || self.listing["annotations"]["readOnlyHint"] == true
+        matches!(self.kind, EntryKind::Resource | EntryKind::Prompt)
+            || self.listing["annotations"]["readOnlyHint"] == true
     }
 }

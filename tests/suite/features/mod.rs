@@ -1,9 +1,11 @@
 //! What a server offers besides plain tools, tried in process through the test client.
 
+mod apps;
 mod completion;
 mod confirmation;
 mod context;
 mod errors;
+mod extensions;
 mod listings;
 mod merge;
 mod middleware;

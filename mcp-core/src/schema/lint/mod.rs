@@ -18,6 +18,7 @@
 //! # Ok(()) }
 //! ```
 
+mod apps;
 mod references;
 mod report;
 mod rules;
@@ -29,6 +30,7 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
+pub use self::apps::check_apps;
 pub use self::report::Finding;
 use self::report::{Report, quote};
 pub use self::rules::Severity;

@@ -41,6 +41,7 @@ pub(super) struct Rule {
 }
 
 const EVERY_HOST: &[&str] = &["every host"];
+const SHOW_APPS: &[&str] = &["every host with apps"];
 const WANT_PLAIN_ROOT: &[&str] = &["OpenAI", "Anthropic", "Bedrock", "VS Code"];
 const REFUSE_NULL: &[&str] = &["Gemini", "Cursor", "Claude Desktop"];
 const REFUSE_REFERENCES: &[&str] = &["Gemini", "Copilot CLI", "n8n", "Claude Desktop"];
@@ -250,4 +251,25 @@ pub(super) const TOO_DEEP: Rule = Rule {
     problem: "the schema nests more than 32 levels deep, and was not checked below this",
     hosts: EVERY_HOST,
     fix: "use a flatter type",
+};
+
+pub(super) const APP_SCHEME: Rule = Rule {
+    severity: Error,
+    problem: "the link to its page does not start with `ui://`",
+    hosts: SHOW_APPS,
+    fix: "serve the page as a resource at a `ui://` URI, and link to that",
+};
+
+pub(super) const APP_MISSING: Rule = Rule {
+    severity: Error,
+    problem: "it links to a page that the server does not have",
+    hosts: SHOW_APPS,
+    fix: "serve the page at that very URI, or remove the link",
+};
+
+pub(super) const APP_TYPE: Rule = Rule {
+    severity: Error,
+    problem: "it links to a resource whose type is not that of a page",
+    hosts: SHOW_APPS,
+    fix: "set the resource's `mimeType` to `text/html;profile=mcp-app`",
 };
