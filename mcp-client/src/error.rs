@@ -5,6 +5,8 @@ use std::fmt;
 use toolwright_core::RpcError;
 use toolwright_core::internal::{clip, printable};
 
+use crate::challenge::Challenge;
+
 const SHOWN_RPC_CHARACTERS: usize = 4096;
 
 /// Why a connection or a request failed.
@@ -29,6 +31,8 @@ pub struct ClientError {
     message: String,
     rpc: Option<RpcError>,
     http_status: Option<u16>,
+    /// Set only where the request was refused whole, so that it may be sent again.
+    pub(crate) challenge: Option<Box<Challenge>>,
 }
 
 /// The class of a [`ClientError`].
@@ -60,6 +64,8 @@ pub enum ErrorKind {
     Protocol,
     /// The server asked a question that no handler answered.
     Unanswered,
+    /// Signing in or refreshing a token failed, so the request did not run.
+    SignIn,
 }
 
 impl ClientError {
@@ -69,6 +75,7 @@ impl ClientError {
             message: message.into(),
             rpc: None,
             http_status: None,
+            challenge: None,
         }
     }
 

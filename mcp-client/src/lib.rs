@@ -2,6 +2,8 @@
 //!
 //! Depend on `toolwright` with its feature `client`, which re-exports this as `toolwright::client`.
 
+mod authorizer;
+mod challenge;
 mod client;
 mod connection;
 mod error;

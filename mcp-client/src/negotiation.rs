@@ -10,6 +10,7 @@ use toolwright_core::internal::wire::TreeBudget;
 use toolwright_core::internal::{Features, LATEST_HANDSHAKE, keys, wire};
 use toolwright_core::{Revision, RpcError};
 
+use crate::authorizer::MAX_SIGN_INS;
 use crate::connection::{Connection, ConnectionGuard, OutgoingRequest};
 use crate::error::{ClientError, ErrorKind, excerpt};
 use crate::settings::{RequestOptions, Settings};
@@ -49,20 +50,79 @@ enum Outcome {
     StartAgain(Revision),
 }
 
-/// Connects, starting the server a second time if finding its era used up the first.
+/// Connects, and signs in first if the server asks for that.
 pub(crate) async fn open(
     settings: &Arc<Settings>,
     target: &Target,
     started: &mut Option<Arc<Connection>>,
 ) -> Result<(ConnectionGuard, ServerInfo), ClientError> {
+    for _ in 0..MAX_SIGN_INS {
+        match (open_either(settings, target, started).await, &*started) {
+            (Err(error), Some(refused)) if refused.can_mend(&error) => {
+                refused.sign_in(error).await?;
+            }
+            (outcome, _) => return outcome,
+        }
+    }
+    open_either(settings, target, started).await
+}
+
+/// Tries HTTP+SSE at a URL that takes no POST.
+async fn open_either(
+    settings: &Arc<Settings>,
+    target: &Target,
+    started: &mut Option<Arc<Connection>>,
+) -> Result<(ConnectionGuard, ServerInfo), ClientError> {
+    let has_handshake = (settings.revision).is_none_or(|asked| Features::of(asked).handshake);
+    let sse = async |spec, patience, started| {
+        let revision = settings.revision.unwrap_or(LATEST_HANDSHAKE);
+        let connect = || http::sse::connect(settings, spec, patience);
+        negotiate(settings, Some(revision), connect, started).await
+    };
+    let spec = match target {
+        Target::Command(spec) => {
+            let connect = || stdio::connect(settings, spec);
+            return negotiate(settings, settings.revision, connect, started).await;
+        }
+        Target::Memory(stream) => {
+            let connect = || Ok(stdio::connect_in_memory(settings, stream()));
+            return negotiate(settings, settings.revision, connect, started).await;
+        }
+        Target::Url(spec) if !spec.is_sse => spec,
+        Target::Url(spec) if has_handshake => return sse(spec, Duration::MAX, started).await,
+        Target::Url(_) => {
+            let message = "HTTP+SSE carries only the revisions that begin with `initialize`";
+            return Err(ClientError::new(ErrorKind::Connect, message));
+        }
+    };
+    let connect = || http::connect(settings, spec);
+    let refusal = match negotiate(settings, settings.revision, connect, started).await {
+        Err(error) if has_handshake && takes_no_post(&error) => error,
+        outcome => return outcome,
+    };
+    let outcome = sse(spec, settings.probe_timeout(), started).await;
+    outcome.map_err(|error| match error.kind() {
+        ErrorKind::Http | ErrorKind::Connect | ErrorKind::Closed if error.challenge.is_none() => {
+            refusal
+        }
+        _ => error,
+    })
+}
+
+fn takes_no_post(error: &ClientError) -> bool {
+    error.rpc().is_none() && matches!(error.http_status(), Some(400 | 404 | 405))
+}
+
+/// Agrees on a revision, starting the server a second time if finding its era used up the first.
+async fn negotiate(
+    settings: &Settings,
+    mut revision: Option<Revision>,
+    connect: impl Fn() -> Result<ConnectionGuard, ClientError>,
+    started: &mut Option<Arc<Connection>>,
+) -> Result<(ConnectionGuard, ServerInfo), ClientError> {
     let (start, limit) = (Instant::now(), settings.connect_timeout());
-    let mut revision = settings.revision;
     loop {
-        let connection = match target {
-            Target::Command(spec) => stdio::connect(settings, spec)?,
-            Target::Memory(connect) => stdio::connect_in_memory(settings, connect()),
-            Target::Url(spec) => http::connect(settings, spec)?,
-        };
+        let connection = connect()?;
         *started = Some(Arc::clone(&connection));
         let attempt = async {
             match revision {
@@ -105,8 +165,14 @@ async fn detect(connection: &Arc<Connection>) -> Result<Outcome, ClientError> {
     let mut probing = pin!(probe(connection, Revision::LATEST));
     let outcome = match timeout(connection.settings.probe_timeout(), &mut probing).await {
         Ok(Ok(Probed::Stateless(server))) => Ok(Outcome::Open(server)),
-        Ok(Ok(Probed::Handshake(revision, _))) => {
-            initialize(connection, revision).await.map(Outcome::Open)
+        Ok(Ok(Probed::Handshake(revision, refusal))) => {
+            let initialized = initialize(connection, revision).await;
+            // Wanting a token explains more than whatever became of `initialize`.
+            let cause = |error| match refusal.challenge {
+                Some(_) => refusal,
+                None => error,
+            };
+            initialized.map(Outcome::Open).map_err(cause)
         }
         Ok(Err(error)) => Err(error),
         Err(_) => after_silence(connection, probing).await,
@@ -158,7 +224,8 @@ async fn probe(connection: &Arc<Connection>, mut asked: Revision) -> Result<Prob
         };
         let Some(refusal) = error.rpc().filter(|refusal| is_stateless_error(refusal)) else {
             return match error.kind() {
-                ErrorKind::Connect | ErrorKind::Closed => Err(error),
+                ErrorKind::Connect | ErrorKind::Closed | ErrorKind::SignIn => Err(error),
+                _ if connection.can_mend(&error) => Err(error),
                 _ => Ok(Probed::Handshake(LATEST_HANDSHAKE, error)),
             };
         };

@@ -183,7 +183,7 @@ impl<T> MultiRound for Rounds<'_, T> {
             }
             _ => error,
         });
-        request.elapsed += start.elapsed();
+        request.elapsed += session.connection.elapsed(start);
         result
     }
 

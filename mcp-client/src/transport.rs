@@ -8,6 +8,8 @@ use std::sync::Arc;
 use reqwest::Url;
 use tokio::io::DuplexStream;
 
+use crate::authorizer::Authorizer;
+
 /// How to reach a server: a command to start, or a URL.
 ///
 /// Mistakes in it are reported on connecting. Its `Debug` leaves out whatever may be a secret.
@@ -44,10 +46,20 @@ pub(crate) struct CommandSpec {
     pub(crate) cwd: Option<PathBuf>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(crate) struct UrlSpec {
     pub(crate) url: String,
     pub(crate) headers: Vec<(String, String)>,
+    pub(crate) is_sse: bool,
+    pub(crate) authorizer: Option<Arc<dyn Authorizer>>,
+}
+
+impl UrlSpec {
+    /// Whether the user has given the `Authorization` header, which no token then replaces.
+    pub(crate) fn has_own_credentials(&self) -> bool {
+        (self.headers.iter()).any(|(name, _)| name.eq_ignore_ascii_case("authorization"))
+            || Url::parse(&self.url).is_ok_and(|url| url.authority().contains('@'))
+    }
 }
 
 impl Transport {
@@ -59,12 +71,21 @@ impl Transport {
         }))
     }
 
-    /// A Streamable HTTP endpoint.
+    /// A Streamable HTTP endpoint. If it takes no POST, the deprecated HTTP+SSE is tried.
     pub fn url(url: impl Into<String>) -> Self {
         Self::to(Target::Url(UrlSpec {
             url: url.into(),
-            headers: Vec::new(),
+            ..UrlSpec::default()
         }))
+    }
+
+    /// The stream of a server that is known to speak the deprecated HTTP+SSE transport.
+    ///
+    /// ```
+    /// let old = toolwright::client::Transport::sse("https://notes.example.com/sse");
+    /// ```
+    pub fn sse(url: impl Into<String>) -> Self {
+        Self::url(url).with_url("", |spec| spec.is_sse = true)
     }
 
     /// Lines on a stream that `connect` makes, for fuzzing without a process.
@@ -105,12 +126,9 @@ impl Transport {
     }
 
     /// Sends a header, such as `Authorization`, with every request to the URL.
-    pub fn header(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
-        match &mut self.target {
-            Target::Url(address) => address.headers.push((name.into(), value.into())),
-            _ => self.misplaced = Some("`header` is for a URL"),
-        }
-        self
+    pub fn header(self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        let header = (name.into(), value.into());
+        self.with_url("`header` is for a URL", |spec| spec.headers.push(header))
     }
 
     fn to(target: Target) -> Self {
@@ -121,6 +139,18 @@ impl Transport {
     fn with_command(mut self, rule: &'static str, change: impl FnOnce(&mut CommandSpec)) -> Self {
         match &mut self.target {
             Target::Command(spec) => change(spec),
+            _ => self.misplaced = Some(rule),
+        }
+        self
+    }
+
+    pub(crate) fn with_url(
+        mut self,
+        rule: &'static str,
+        change: impl FnOnce(&mut UrlSpec),
+    ) -> Self {
+        match &mut self.target {
+            Target::Url(spec) => change(spec),
             _ => self.misplaced = Some(rule),
         }
         self

@@ -9,6 +9,7 @@ use toolwright_core::Revision;
 use toolwright_core::internal::headers::Mirrored;
 
 use super::Connection;
+use crate::authorizer::Authorizer;
 use crate::error::ClientError;
 
 pub(crate) type Sending<'a> = Pin<Box<dyn Future<Output = Result<(), ClientError>> + Send + 'a>>;
@@ -58,6 +59,10 @@ pub(crate) trait Channel: Send + Sync {
 
     /// Tells one HTTP session from the next. `None` where there is none.
     fn session_generation(&self) -> Option<u64> {
+        None
+    }
+
+    fn authorizer(&self) -> Option<&Arc<dyn Authorizer>> {
         None
     }
 

@@ -6,14 +6,16 @@ mod encode;
 mod pending;
 mod receive;
 mod send;
+mod sign_in;
 
-use std::ops::Deref;
+use std::ops::{Deref, Range};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use tokio::runtime::Handle;
 use tokio::sync::SetOnce;
 use tokio::task::AbortHandle;
+use tokio::time::Instant;
 use toolwright_core::Revision;
 use toolwright_core::internal::lock;
 
@@ -37,6 +39,7 @@ pub(crate) struct Connection {
     revision: Mutex<Option<Revision>>,
     pending: Mutex<Pending>,
     diagnostics: Mutex<Diagnostics>,
+    last_sign_in: Mutex<Option<Range<Instant>>>,
     close_reason: SetOnce<ClientError>,
     shutdown: SetOnce<Shutdown>,
 }
@@ -72,6 +75,7 @@ impl Connection {
             revision: Mutex::default(),
             pending: Mutex::default(),
             diagnostics: Mutex::default(),
+            last_sign_in: Mutex::default(),
             close_reason: SetOnce::new(),
             shutdown: SetOnce::new(),
         }))

@@ -45,10 +45,9 @@ impl Drop for InFlight<'_> {
 }
 
 impl Connection {
-    /// Sends a request and waits for the JSON of its result, which is an object.
-    pub(crate) async fn request(
+    pub(super) async fn request_once(
         self: &Arc<Self>,
-        outgoing: OutgoingRequest<'_>,
+        outgoing: &mut OutgoingRequest<'_>,
         options: &RequestOptions,
     ) -> Result<String, ClientError> {
         if let Some(close_reason) = self.close_reason() {
@@ -72,12 +71,12 @@ impl Connection {
             set_meta(outgoing.params, keys::PROGRESS_TOKEN, id.into());
         }
         let limit = options.timeout.unwrap_or(self.settings.timeout);
-        let (message, observation) = self.encode(id, &outgoing, options);
+        let (message, observation) = self.encode(id, outgoing, options);
         self.settings.trace(Direction::Sent, &message);
         let needs_cancel = &mut in_flight.needs_cancel;
         let sending = self
             .channel
-            .request(self, id, &outgoing, message, needs_cancel);
+            .request(self, id, outgoing, message, needs_cancel);
         // The sender goes unused only when this future is dropped.
         let given_up = |_| Err(ClientError::protocol("the request was given up"));
         let outcome = tokio::select! {

@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
-use sse_core::{SseDecoder, SseEvent};
+use sse_core::{MessageEvent, SseDecoder, SseEvent};
 
 use crate::error::ClientError;
 
@@ -16,7 +16,7 @@ const SHORTEST_RETRY: Duration = Duration::from_millis(50);
 pub struct EventReader {
     decoder: SseDecoder,
     limit: usize,
-    retry: Duration,
+    retry: Option<Duration>,
 }
 
 impl EventReader {
@@ -25,31 +25,51 @@ impl EventReader {
         Self {
             decoder: SseDecoder::with_limit(NonZeroUsize::new(limit).unwrap_or(NonZeroUsize::MIN)),
             limit,
-            retry: DEFAULT_RETRY,
+            retry: None,
         }
     }
 
     /// Consumes `bytes` up to the end of the next message. `None` when they are used up.
     pub fn next_message(&mut self, bytes: &mut &[u8]) -> Option<Result<String, ClientError>> {
         loop {
+            match self.next_event(bytes)? {
+                Ok(event) if event.event != "message" => {}
+                event => return Some(event.map(|event| event.data)),
+            }
+        }
+    }
+
+    /// The same for an event of any type.
+    pub(super) fn next_event(
+        &mut self,
+        bytes: &mut &[u8],
+    ) -> Option<Result<MessageEvent, ClientError>> {
+        loop {
             match self.decoder.next(bytes)? {
-                Ok(SseEvent::Retry(millis)) => self.retry = Duration::from_millis(millis.into()),
+                Ok(SseEvent::Retry(ms)) => self.retry = Some(Duration::from_millis(ms.into())),
                 // An empty event only hands out an id to resume from.
-                Ok(SseEvent::Message(event))
-                    if event.event != "message" || event.data.trim().is_empty() => {}
+                Ok(SseEvent::Message(event)) if event.data.trim().is_empty() => {}
                 // Bytes that are not UTF-8 have grown in decoding.
-                Ok(SseEvent::Message(event)) if event.data.len() <= self.limit => {
-                    return Some(Ok(event.data));
+                Ok(SseEvent::Message(event))
+                    if event.data.len() <= self.limit || event.event != "message" =>
+                {
+                    return Some(Ok(event));
                 }
                 _ => return Some(Err(ClientError::too_long(self.limit))),
             }
         }
     }
 
+    /// The wait that the server has asked for before its stream is opened again.
+    pub(super) fn retry(&self) -> Option<Duration> {
+        self.retry
+    }
+
     /// Forgets any unfinished event, and gives the id to resume from and the time to wait first.
     pub fn resume(&mut self) -> Option<(String, Duration)> {
         self.decoder.reconnect();
         let id = self.decoder.last_event_id()?;
-        Some((id.to_string(), self.retry.max(SHORTEST_RETRY)))
+        let wait = self.retry.unwrap_or(DEFAULT_RETRY);
+        Some((id.to_string(), wait.max(SHORTEST_RETRY)))
     }
 }

@@ -1,8 +1,11 @@
 //! A server at a URL, over Streamable HTTP.
 
 mod events;
+pub(crate) mod execute;
+mod mirror;
 mod refusal;
-mod setup;
+pub(crate) mod setup;
+pub(crate) mod sse;
 mod stream;
 
 use std::sync::{Arc, Mutex};
@@ -12,9 +15,12 @@ use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderValue};
 use reqwest::{Method, RequestBuilder, Response, Url};
 use serde_json::Value;
 use tokio::sync::{SetOnce, watch};
+use tokio::time::Instant;
 use toolwright_core::Revision;
 use toolwright_core::internal::{Features, cause_chain, headers, lock, wire};
 
+use crate::authorizer::Authorizer;
+use crate::challenge::Token;
 use crate::connection::{
     Channel, Connection, ConnectionGuard, OutgoingRequest, Sending, ShutdownGuard,
 };
@@ -22,6 +28,7 @@ use crate::error::{ClientError, ErrorKind};
 use crate::settings::Settings;
 use crate::transport::UrlSpec;
 pub use events::EventReader;
+use mirror::mirrored_headers;
 pub(crate) use setup::{header_map, parse_url};
 use stream::EventStream;
 
@@ -35,6 +42,11 @@ struct Endpoint {
     url: Url,
     /// The user's own, all marked as sensitive.
     headers: HeaderMap,
+    authorizer: Option<Arc<dyn Authorizer>>,
+    /// The newest first.
+    sent_tokens: Mutex<Vec<Token>>,
+    /// The `retry` of the stream that belongs to no request, and when that stream last ended.
+    retry: Mutex<Option<(Duration, Instant)>>,
     /// A handshake server's session id, and how many it has issued.
     session: Mutex<(Option<HeaderValue>, u64)>,
     /// Has a receiver for each message that is on its way out with nobody waiting for it.
@@ -46,14 +58,7 @@ pub(crate) fn connect(
     spec: &UrlSpec,
 ) -> Result<ConnectionGuard, ClientError> {
     let endpoint = Arc::new(Endpoint::new(spec)?);
-    let connection = Connection::open(settings, endpoint.origin(), Arc::clone(&endpoint));
-    let (guard, grace) = (ShutdownGuard(connection.clone()), settings.shutdown_grace);
-    tokio::spawn(async move {
-        guard.0.ended().await;
-        _ = tokio::time::timeout(grace, endpoint.end_session(guard.0.revision())).await;
-        drop(guard);
-    });
-    Ok(connection)
+    Ok(endpoint.open(settings, Arc::clone(&endpoint)))
 }
 
 impl Channel for Arc<Endpoint> {
@@ -69,7 +74,8 @@ impl Channel for Arc<Endpoint> {
             *needs_cancel = Features::of(request.revision).resumable_streams;
             let outcome = self.exchange(connection, id, request, message).await;
             let is_refused = |error: &ClientError| {
-                error.http_status().is_some() || error.kind() == ErrorKind::Connect
+                error.http_status().is_some()
+                    || matches!(error.kind(), ErrorKind::Connect | ErrorKind::SignIn)
             };
             *needs_cancel &= !outcome.as_ref().is_err_and(is_refused);
             outcome
@@ -77,23 +83,11 @@ impl Channel for Arc<Endpoint> {
     }
 
     fn send<'a>(&'a self, connection: &'a Connection, message: Vec<u8>) -> Sending<'a> {
-        let request = self.post(connection.revision(), message);
-        Box::pin(async move {
-            let response = self.execute(request.timeout(SEND_TIMEOUT)).await?;
-            if response.status().is_success() {
-                return Ok(());
-            }
-            Err(self.refusal(response, None).await)
-        })
+        Box::pin(self.notify(self.post(connection.revision(), message)))
     }
 
     fn send_detached(&self, connection: &Connection, message: Vec<u8>) {
-        let request = self.post(connection.revision(), message);
-        let in_flight = self.detached.subscribe();
-        connection.runtime.spawn(async move {
-            _ = request.timeout(SEND_TIMEOUT).send().await;
-            drop(in_flight);
-        });
+        self.notify_detached(connection, self.post(connection.revision(), message));
     }
 
     fn listen<'a>(
@@ -102,16 +96,27 @@ impl Channel for Arc<Endpoint> {
         opened: &'a SetOnce<Value>,
     ) -> Sending<'a> {
         Box::pin(async move {
+            let last = *lock(&self.retry);
+            if let Some((wait, ended)) = last {
+                tokio::time::sleep(wait.saturating_sub(ended.elapsed())).await;
+            }
             let response = self.get(connection.revision(), None).await?;
             _ = opened.set(Value::Null);
-            let stream = EventStream::new(self, connection, None, true);
-            stream.follow(response).await
+            let mut stream = EventStream::new(self, connection, None, true);
+            let outcome = stream.follow(response).await;
+            let wait = stream.reader.retry().or(last.map(|(wait, _)| wait));
+            *lock(&self.retry) = wait.map(|wait| (wait, Instant::now()));
+            outcome
         })
     }
 
     fn address(&self) -> Option<(&str, u16)> {
         let host = self.url.host_str()?.trim_matches(['[', ']']);
         Some((host, self.url.port_or_known_default()?))
+    }
+
+    fn authorizer(&self) -> Option<&Arc<dyn Authorizer>> {
+        self.authorizer.as_ref()
     }
 
     fn session_generation(&self) -> Option<u64> {
@@ -121,6 +126,45 @@ impl Channel for Arc<Endpoint> {
 }
 
 impl Endpoint {
+    /// A connection over `channel`, which ends the session when it closes.
+    fn open(
+        self: &Arc<Self>,
+        settings: &Arc<Settings>,
+        channel: impl Channel + 'static,
+    ) -> ConnectionGuard {
+        let connection = Connection::open(settings, self.origin(), channel);
+        let (guard, grace) = (ShutdownGuard(connection.clone()), settings.shutdown_grace);
+        let endpoint = Arc::clone(self);
+        tokio::spawn(async move {
+            guard.0.ended().await;
+            _ = tokio::time::timeout(grace, endpoint.end_session(guard.0.revision())).await;
+            drop(guard);
+        });
+        connection
+    }
+
+    /// Sends a notification or a reply.
+    async fn notify(&self, request: RequestBuilder) -> Result<(), ClientError> {
+        let response = self.execute(request.timeout(SEND_TIMEOUT)).await?;
+        if response.status().is_success() {
+            return Ok(());
+        }
+        Err(self.refusal(response, None).await)
+    }
+
+    fn notify_detached(self: &Arc<Self>, connection: &Connection, request: RequestBuilder) {
+        let (endpoint, in_flight) = (Arc::clone(self), self.detached.subscribe());
+        connection.runtime.spawn(async move {
+            _ = endpoint.notify(request).await;
+            drop(in_flight);
+        });
+    }
+
+    fn deliver(&self, connection: &Arc<Connection>, message: &[u8], origin: Option<i64>) {
+        let message = self.without_tokens(message);
+        connection.receive(&message, wire::parse(&message), origin);
+    }
+
     fn origin(&self) -> String {
         self.url.origin().ascii_serialization()
     }
@@ -136,7 +180,10 @@ impl Endpoint {
         let is_handshake = outgoing.method == "initialize";
         let features = Features::of(outgoing.revision);
         let mirrored = (features.mirrored_headers).then(|| mirrored_headers(outgoing, &message));
-        let mut request = self.post(Some(outgoing.revision).filter(|_| !is_handshake), message);
+        let mut request = match is_handshake {
+            true => with_message(self.sessionless(Method::POST), message),
+            false => self.post(Some(outgoing.revision), message),
+        };
         for (name, value) in mirrored.into_iter().flatten() {
             request = request.header(name, value);
         }
@@ -152,20 +199,27 @@ impl Endpoint {
             *session = (id.or(session.0.take()), session.1 + 1);
         }
         if has_type(&response, EVENTS) {
-            let stream = EventStream::new(self, connection, Some(id), features.resumable_streams);
+            let mut stream =
+                EventStream::new(self, connection, Some(id), features.resumable_streams);
             return stream.follow(response).await;
         }
         let (status, is_json) = (response.status(), has_type(&response, JSON));
+        let label = response.headers().get(CONTENT_TYPE).cloned();
         let body = self
             .body(response, connection.settings.max_message_bytes)
             .await?;
         if is_json {
-            connection.receive(&body, wire::parse(&body), Some(id));
+            self.deliver(connection, &body, Some(id));
         }
         if connection.is_waiting_for(id) {
             let (origin, body) = (self.origin(), self.quote(&body));
+            let label = match label.map(|label| self.quote(label.as_bytes())) {
+                _ if is_json => String::new(),
+                Some(label) => format!(" (`Content-Type{label}`, not {JSON} or {EVENTS})"),
+                None => " (no `Content-Type`)".into(),
+            };
             return Err(ClientError::protocol(format!(
-                "{origin} answered {status}, but with no JSON-RPC reply{body}"
+                "{origin} answered {status}{label}, but with no JSON-RPC reply{body}"
             )));
         }
         Ok(())
@@ -175,28 +229,29 @@ impl Endpoint {
     async fn end_session(&self, revision: Option<Revision>) {
         self.detached.closed().await;
         if lock(&self.session).0.is_some() {
-            _ = self.builder(Method::DELETE, revision).send().await;
+            _ = self.execute(self.builder(Method::DELETE, revision)).await;
         }
     }
 
-    /// With no `revision` agreed on, the request is in no session either.
+    fn sessionless(&self, method: Method) -> RequestBuilder {
+        let request = self.client.request(method, self.url.clone());
+        request.headers(self.headers.clone())
+    }
+
+    /// A session begins with the head of the reply to `initialize`, before `revision` is known.
     fn builder(&self, method: Method, revision: Option<Revision>) -> RequestBuilder {
-        let mut all = self.headers.clone();
+        let mut request = self.sessionless(method);
         if let Some(revision) = revision {
-            let version = HeaderValue::from_static(revision.as_str());
-            all.insert(headers::PROTOCOL_VERSION, version);
-            if let Some(session) = lock(&self.session).0.clone() {
-                all.insert(headers::SESSION_ID, session);
-            }
+            request = request.header(headers::PROTOCOL_VERSION, revision.as_str());
         }
-        self.client.request(method, self.url.clone()).headers(all)
+        if let Some(session) = lock(&self.session).0.clone() {
+            request = request.header(headers::SESSION_ID, session);
+        }
+        request
     }
 
     fn post(&self, revision: Option<Revision>, message: Vec<u8>) -> RequestBuilder {
-        self.builder(Method::POST, revision)
-            .header(CONTENT_TYPE, JSON)
-            .header(ACCEPT, format!("{JSON}, {EVENTS}"))
-            .body(message)
+        with_message(self.builder(Method::POST, revision), message)
     }
 
     async fn get(
@@ -213,10 +268,6 @@ impl Endpoint {
             return Ok(response);
         }
         Err(self.refusal(response, None).await)
-    }
-
-    async fn execute(&self, request: RequestBuilder) -> Result<Response, ClientError> {
-        request.send().await.map_err(|error| self.failure(error))
     }
 
     async fn body(&self, mut response: Response, limit: usize) -> Result<Vec<u8>, ClientError> {
@@ -241,24 +292,9 @@ impl Endpoint {
     }
 }
 
-/// Repeats parts of the body in headers, for whatever routes by them.
-fn mirrored_headers<'a>(request: &OutgoingRequest<'a>, message: &[u8]) -> Vec<(&'a str, String)> {
-    let encode = |text: &str| headers::encode_value(text).into_owned();
-    let name = headers::name_parameter(request.method).and_then(|key| request.params[key].as_str());
-    let mut all = vec![(headers::METHOD, request.method.to_owned())];
-    all.extend(name.map(|name| (headers::NAME, encode(name))));
-    for argument in request.mirrored {
-        let find = || {
-            let params = wire::member(str::from_utf8(message).ok()?, "params")?;
-            let arguments = wire::member(params.get(), "arguments")?;
-            (argument.path.iter()).try_fold(arguments, |value, key| wire::member(value.get(), key))
-        };
-        if let Some(value) = find().filter(|value| !value.get().starts_with(['{', '['])) {
-            let text = wire::string(value).unwrap_or(value.get().into());
-            all.push((&argument.header, encode(&text)));
-        }
-    }
-    all
+fn with_message(request: RequestBuilder, message: Vec<u8>) -> RequestBuilder {
+    let request = request.header(ACCEPT, format!("{JSON}, {EVENTS}"));
+    request.header(CONTENT_TYPE, JSON).body(message)
 }
 
 fn has_type(response: &Response, expected: &str) -> bool {

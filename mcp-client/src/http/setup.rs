@@ -3,9 +3,9 @@
 use std::net::IpAddr;
 use std::sync::Mutex;
 
+use reqwest::Url;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
-use reqwest::redirect::{Action, Attempt, Policy};
-use reqwest::{StatusCode, Url};
+use reqwest::redirect::Policy;
 use tokio::sync::watch;
 use toolwright_core::internal::{cause_chain, headers};
 
@@ -13,7 +13,6 @@ use super::Endpoint;
 use crate::error::{ClientError, ErrorKind};
 use crate::transport::UrlSpec;
 
-const MAX_REDIRECTS: usize = 5;
 /// The client sets these itself, so the user's are dropped.
 const RESERVED: [&str; 7] = [
     "accept",
@@ -34,6 +33,9 @@ impl Endpoint {
         let url = parse_url(&address.url)?;
         Ok(Self {
             headers: header_map(&address.headers)?,
+            authorizer: (address.authorizer.clone()).filter(|_| !address.has_own_credentials()),
+            sent_tokens: Mutex::default(),
+            retry: Mutex::default(),
             client: client(&url).map_err(|error| cause_chain(&error))?,
             url,
             session: Mutex::default(),
@@ -74,11 +76,11 @@ pub(crate) fn header_map(given: &[(String, String)]) -> Result<HeaderMap, String
     Ok(map)
 }
 
-fn client(url: &Url) -> reqwest::Result<reqwest::Client> {
+/// A client for the origin of `url`. It follows no redirect.
+pub(crate) fn client(url: &Url) -> reqwest::Result<reqwest::Client> {
     let mut builder = reqwest::Client::builder()
         .user_agent(concat!("toolwright/", env!("CARGO_PKG_VERSION")))
-        .referer(false)
-        .redirect(Policy::custom(redirect));
+        .redirect(Policy::none());
     if is_loopback(url) {
         builder = builder.no_proxy();
     }
@@ -90,22 +92,7 @@ fn client(url: &Url) -> reqwest::Result<reqwest::Client> {
     builder.build()
 }
 
-/// Follows only what keeps the request whole and its headers at their origin.
-fn redirect(attempt: Attempt<'_>) -> Action {
-    let keeps_body = matches!(
-        attempt.status(),
-        StatusCode::TEMPORARY_REDIRECT | StatusCode::PERMANENT_REDIRECT
-    );
-    let (visited, next) = (attempt.previous(), attempt.url().origin());
-    let stays = visited.iter().all(|url| url.origin() == next);
-    if keeps_body && stays && visited.len() <= MAX_REDIRECTS {
-        attempt.follow()
-    } else {
-        attempt.stop()
-    }
-}
-
-fn is_loopback(url: &Url) -> bool {
+pub(crate) fn is_loopback(url: &Url) -> bool {
     let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
     host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
 }

@@ -4,7 +4,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use reqwest::Response;
-use toolwright_core::internal::wire;
 
 use super::{Endpoint, EventReader};
 use crate::connection::Connection;
@@ -19,7 +18,7 @@ pub(super) struct EventStream<'a> {
     /// The request whose reply ends the stream.
     request: Option<i64>,
     is_resumable: bool,
-    reader: EventReader,
+    pub(super) reader: EventReader,
 }
 
 impl<'a> EventStream<'a> {
@@ -39,7 +38,7 @@ impl<'a> EventStream<'a> {
     }
 
     /// Passes messages on until the request has its reply. Any other end is an error.
-    pub(super) async fn follow(mut self, mut response: Response) -> Result<(), ClientError> {
+    pub(super) async fn follow(&mut self, mut response: Response) -> Result<(), ClientError> {
         loop {
             let Err(interruption) = self.read(&mut response).await else {
                 let rest = async move { response.chunk().await.map(drop) };
@@ -67,8 +66,7 @@ impl<'a> EventStream<'a> {
             while let Some(message) = self.reader.next_message(&mut bytes) {
                 match (message, self.request) {
                     (Ok(message), request) => {
-                        let message = message.trim().as_bytes();
-                        connection.receive(message, wire::parse(message), request);
+                        endpoint.deliver(connection, message.trim().as_bytes(), request);
                     }
                     (Err(error), Some(_)) => return Err(error),
                     (Err(error), None) => connection.report_junk(format!("({error})").as_bytes()),

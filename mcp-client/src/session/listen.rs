@@ -144,7 +144,9 @@ impl Session {
             if let Err(error) = outcome {
                 // Where the stream never opened, a 404 more likely means that there is none.
                 let is_expired = has_opened && generation.is_some() && error.is_unknown_session();
-                let is_final = !is_expired && is_refusal(&error);
+                // Somebody may sign in again.
+                let is_signed_out = has_opened && error.challenge.is_some();
+                let is_final = !is_expired && !is_signed_out && is_refusal(&error);
                 if let Some(report) = report.take() {
                     _ = report.send(Err(error));
                 }

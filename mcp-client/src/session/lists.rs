@@ -39,7 +39,8 @@ impl Session {
         let (mut entries, mut bytes, mut params) = (Vec::new(), 0, json!({}));
         let mut budget = settings.result_budget();
         for _ in 0..MAX_PAGES {
-            let options = RequestOptions::within(limit.saturating_sub(start.elapsed()));
+            let options =
+                RequestOptions::within(limit.saturating_sub(self.connection.elapsed(start)));
             let json = match self.send_in_session(method, &mut params, &options).await {
                 Err(error) if self.is_not_offered(method, &error) => return Ok(entries),
                 json => json?,

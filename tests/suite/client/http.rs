@@ -250,3 +250,18 @@ async fn a_new_session_is_set_up_whole_although_its_caller_gives_up() {
     call.answer(text("fine")).await;
     assert_eq!(finish(next).await.unwrap().text(), "fine");
 }
+
+#[tokio::test]
+async fn a_reply_with_the_wrong_label_is_refused_for_that() {
+    let (client, mock) = Mock::connected(patient(), V2026_07_28).await;
+    for (head, cause) in [
+        ("200 OK\r\nContent-Type: text/plain", "text/plain"),
+        ("200 OK", "no `Content-Type`"),
+    ] {
+        let read = start(client.read("a://b"));
+        let exchange = mock.next().await;
+        let reply = result(&exchange.body, json!({"contents": []}));
+        exchange.respond(head, &reply.to_string()).await;
+        assert_says(&finish(read).await.unwrap_err(), cause);
+    }
+}

@@ -162,3 +162,38 @@ async fn a_flood_of_short_events_does_not_put_off_the_timeout() {
     assert_eq!(finish(read).await.unwrap_err().kind(), ErrorKind::Timeout);
     flood.abort();
 }
+
+#[tokio::test]
+async fn the_standalone_stream_is_opened_again_only_after_its_retry() {
+    let mock = Mock::new().await;
+    let builder = patient().revision(V2025_11_25).on_event(drop);
+    let connecting = start(builder.connect(mock.transport()));
+    mock.shake_hands("one").await;
+    let mut stream = mock.next().await.open_stream().await;
+    let _client = finish(connecting).await.unwrap();
+    stream.write("retry: 1500\n\n").await;
+    // The wait holds for later streams too, which do not repeat it.
+    for _ in 0..2 {
+        let ended = std::time::Instant::now();
+        drop(stream);
+        stream = mock.next().await.open_stream().await;
+        assert!(ended.elapsed() >= Duration::from_millis(1500));
+    }
+}
+
+#[tokio::test]
+async fn the_stream_of_the_handshake_is_resumed_in_its_session() {
+    let mock = Mock::new().await;
+    let connecting = start(patient().revision(V2025_11_25).connect(mock.transport()));
+    let opening = mock.expect("initialize").await;
+    let reply = result(&opening.body, initialized("2025-11-25"));
+    let head = "200 OK\r\nContent-Type: text/event-stream\r\nMcp-Session-Id: one";
+    opening.respond(head, "id: 7\nretry: 1\ndata:\n\n").await;
+
+    let resumed = mock.next().await;
+    let headers = ["last-event-id", "mcp-session-id"].map(|name| resumed.header(name));
+    assert_eq!(headers, [Some("7"), Some("one")]);
+    resumed.open_stream().await.event(reply).await;
+    mock.next().await.respond("202 Accepted", "").await;
+    finish(connecting).await.unwrap();
+}

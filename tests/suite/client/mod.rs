@@ -3,6 +3,7 @@
 mod eras;
 mod features;
 mod http;
+mod http_sse;
 mod http_streams;
 #[cfg(unix)]
 mod hub_ending;
