@@ -68,6 +68,10 @@ impl Faults {
                 Some(json!({"tools": [], "nextCursor": "2"}))
             }
             "tools/list" if !self.has("list-fails") => Some(json!({"tools": self.tools()})),
+            "resources/read" if self.has("plain-page") => {
+                let page = json!({"uri": params["uri"], "mimeType": "text/html", "text": "<p>"});
+                Some(json!({"contents": [page]}))
+            }
             "tools/call" if self.has("call-hangs") => return,
             "tools/call" if self.has("call-dies") => process::exit(9),
             "tools/call" => {
@@ -119,6 +123,9 @@ impl Faults {
                 "tags": {"type": "array", "items": {"type": "string"}},
             }},
         });
+        if self.has("no-page") || self.has("plain-page") {
+            echo["_meta"] = json!({"ui": {"resourceUri": "ui://echo"}});
+        }
         if self.has("bad-header-mark") {
             echo["inputSchema"]["properties"]["tags"]["x-mcp-header"] = json!("Tags");
         }

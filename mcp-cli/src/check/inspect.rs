@@ -6,8 +6,8 @@ use toolwright_core::internal::headers::mirrored_arguments;
 use toolwright_core::internal::{Features, clip, printable};
 use toolwright_core::{RpcError, lint};
 
-use super::faults;
 use super::report::Finding;
+use super::{apps, faults};
 use crate::schema::array;
 
 #[derive(Default)]
@@ -36,7 +36,12 @@ impl Inspection {
         match tools {
             Ok(tools) => {
                 inspection.tool_count = tools.len();
-                inspection.findings = of_tools(client, tools);
+                let tools: Vec<_> = tools.into_iter().map(ToolInfo::into_json).collect();
+                inspection.findings = of_tools(client, &tools);
+                match apps::of_links(client, &tools).await {
+                    Ok(findings) => inspection.findings.extend(findings),
+                    Err(error) => inspection.failed("resources/read", &error),
+                }
             }
             Err(error) => inspection.failed("tools/list", &error),
         }
@@ -94,8 +99,7 @@ fn of_stateless_page(method: &str, page: &Value) -> Vec<Finding> {
     findings
 }
 
-fn of_tools(client: &Client, tools: Vec<ToolInfo>) -> Vec<Finding> {
-    let tools: Vec<_> = tools.into_iter().map(ToolInfo::into_json).collect();
+fn of_tools(client: &Client, tools: &[Value]) -> Vec<Finding> {
     let mut findings = Vec::new();
     if tools.is_empty() {
         findings.push(faults::NO_TOOLS.found());
@@ -105,7 +109,7 @@ fn of_tools(client: &Client, tools: Vec<ToolInfo>) -> Vec<Finding> {
     // A server may show a newer host what only older ones refuse.
     let features = Features::of(client.revision());
     let is_older = |host: &&str| features.any_output_schema && host.ends_with("before 2026-07-28");
-    let linted = lint::check(&tools);
+    let linted = lint::check(tools);
     let applying = linted
         .iter()
         .filter(|found| !found.hosts().iter().all(is_older));

@@ -1,5 +1,6 @@
 //! `toolwright check`
 
+mod apps;
 mod faults;
 mod inspect;
 mod report;

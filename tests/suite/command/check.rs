@@ -73,6 +73,12 @@ fn junk_on_stdout_is_quoted() {
 }
 
 #[test]
+fn a_link_to_a_page_is_followed() {
+    finds("no-page", &["a page that the server does not have"], &[]);
+    finds("plain-page", &["whose type is not that of a page"], &[]);
+}
+
+#[test]
 fn a_bad_shutdown_is_found() {
     finds("lingers", &["keeps running when its stdin closes"], &[]);
     finds("dies-at-end", &[], &["exits with a failure"]);
