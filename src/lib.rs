@@ -48,6 +48,8 @@ pub use toolwright_core::{
     TraceContext, Unconfirmed, lint, testing,
 };
 pub use toolwright_macros::{data, prompt, resource, tool, toolset};
+#[cfg(feature = "skills")]
+pub use toolwright_skills::{Skill, SkillError};
 pub use {schemars, serde, serde_json, tokio};
 
 /// Calling servers: one connection, or many merged. Needs the feature `client`.

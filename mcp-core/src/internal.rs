@@ -1,6 +1,7 @@
 //! All that Toolwright's other crates use of this one, beyond its API. None of it is stable.
 
 pub use crate::error::cause_chain;
+pub use crate::extension::IntoSkill;
 pub use crate::protocol::{Features, LATEST_HANDSHAKE, client, headers, keys};
 pub use crate::report::failure as report_failure;
 pub use crate::schema::walk::{Resolver, alternatives};

@@ -1,6 +1,7 @@
 //! Extensions of the protocol: a capability, and methods with typed params.
 
 mod served;
+mod skill;
 
 use std::any::Any;
 use std::fmt;
@@ -20,6 +21,7 @@ use crate::schema;
 use crate::server::{Server, ServerBuilder};
 use crate::values::finite;
 use served::{Method, Served};
+pub use skill::IntoSkill;
 
 /// An extension of the protocol: a capability that the server declares, and its methods.
 ///

@@ -14,6 +14,7 @@ mod prompts;
 mod questions;
 mod request_state;
 mod resources;
+mod skills;
 mod test_client;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
