@@ -6,6 +6,7 @@ mod places;
 
 use chrono::NaiveDate;
 use toolwright::prelude::*;
+use toolwright::{App, Skill};
 
 use bookings::Booking;
 pub use bookings::Bookings;
@@ -19,6 +20,16 @@ pub fn server(places: Places, bookings: Bookings) -> ServerBuilder {
         .state(bookings)
         .tool(search)
         .tool(reserve)
+        .app(App::new("ui://poi/places", include_str!("../places.html")).prefers_border(true))
+        .skill(plan_a_meal())
+}
+
+/// Its files are inside the program, so that nothing has to be installed beside it.
+fn plan_a_meal() -> Skill {
+    let main = include_str!("../skills/plan-a-meal/SKILL.md");
+    let filters = include_str!("../skills/plan-a-meal/references/filters.md");
+    Skill::from_files([("SKILL.md", main), ("references/filters.md", filters)])
+        .expect("the skill is valid")
 }
 
 #[toolwright::data(output)]
@@ -38,7 +49,7 @@ struct Reserved {
 }
 
 /// Find places, best rated first. Every filter is optional, and takes Chinese or English.
-#[tool(read_only, closed_world)]
+#[tool(read_only, closed_world, app = "ui://poi/places")]
 fn search(
     places: State<Places>,
     #[arg(flatten)] filter: Filter,

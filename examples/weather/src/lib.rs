@@ -6,11 +6,14 @@ mod sample;
 mod sky;
 mod source;
 
+use toolwright::App;
 use toolwright::prelude::*;
 
 pub use open_meteo::OpenMeteo;
 pub use source::Source;
-use source::is_chinese;
+use source::{Weather, is_chinese};
+
+const PAGE: &str = include_str!("../forecast.html");
 
 /// The server.
 pub fn server(source: Source) -> ServerBuilder {
@@ -19,9 +22,12 @@ pub fn server(source: Source) -> ServerBuilder {
         .state(source)
         .tool(search)
         .tool(forecast)
+        .tool(outlook)
+        .app(App::new("ui://weather/forecast", PAGE).prefers_border(true))
 }
 
 #[toolwright::data(input)]
+#[derive(Clone, Copy)]
 #[serde(rename_all = "snake_case")]
 enum Day {
     #[serde(alias = "今天")]
@@ -53,6 +59,20 @@ struct Forecast {
     source: &'static str,
 }
 
+#[toolwright::data(output)]
+struct Outlook {
+    /// A day without a forecast is left out.
+    days: Vec<OutlookDay>,
+}
+
+#[toolwright::data(output)]
+struct OutlookDay {
+    #[serde(flatten)]
+    weather: Weather,
+    en: &'static str,
+    zh: &'static str,
+}
+
 /// Find the cities that match a name.
 #[tool(read_only)]
 async fn search(
@@ -69,7 +89,7 @@ async fn search(
 }
 
 /// Get a city's weather for one day.
-#[tool(read_only)]
+#[tool(read_only, app = "ui://weather/forecast")]
 async fn forecast(
     source: State<Source>,
     /// In Chinese or English. A region or country may follow a comma: "Paris, Texas".
@@ -78,14 +98,10 @@ async fn forecast(
     /// By the city's own clock.
     day: Day,
 ) -> Result<Forecast> {
-    let cities = source.cities(&city).await?;
-    let Some(found) = cities.first() else {
-        return Err(Error::tool(format!(
-            "No city matches {city:?}. {}",
-            source.hint()
-        )));
-    };
-    let weather = source.weather(found, day as usize).await?;
+    let found = source.best_match(&city).await?;
+    let days = source.days(&found, day as usize + 1).await?;
+    let weather = days.iter().find(|it| it.days_ahead == day as usize);
+    let weather = weather.ok_or("Open-Meteo has no forecast for that day")?;
     let (english, chinese) = sky::words(weather.code);
     Ok(Forecast {
         city: found.full_name(),
@@ -94,5 +110,23 @@ async fn forecast(
         low: weather.low,
         high: weather.high,
         source: source.credit(),
+    })
+}
+
+/// Get a city's weather for the coming week, for the chart that `forecast` shows.
+#[tool(read_only, app_only)]
+async fn outlook(
+    source: State<Source>,
+    /// As `forecast` takes it.
+    #[arg(length = 1..=200)]
+    city: String,
+) -> Result<Outlook> {
+    let days = source.days(&source.best_match(&city).await?, 7).await?;
+    let in_words = |weather: Weather| {
+        let (en, zh) = sky::words(weather.code);
+        OutlookDay { weather, en, zh }
+    };
+    Ok(Outlook {
+        days: days.into_iter().map(in_words).collect(),
     })
 }

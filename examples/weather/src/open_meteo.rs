@@ -2,9 +2,9 @@
 //! <https://open-meteo.com/en/docs>.
 
 use reqwest::{Client, Url};
+use toolwright::Result;
 use toolwright::serde::de::DeserializeOwned;
 use toolwright::serde_json::{self, Value};
-use toolwright::{Error, Result};
 
 use crate::source::{City, Weather, is_chinese};
 
@@ -37,6 +37,8 @@ struct ForecastReply {
 /// One entry a day, which is `null` where the service has no value.
 #[toolwright::data(input)]
 struct Daily {
+    #[serde(default)]
+    time: Vec<String>,
     weather_code: Vec<Option<u8>>,
     temperature_2m_min: Vec<Option<f64>>,
     temperature_2m_max: Vec<Option<f64>>,
@@ -69,7 +71,7 @@ impl OpenMeteo {
         Ok(reply.results)
     }
 
-    pub(crate) async fn weather(&self, city: &City, days_ahead: usize) -> Result<Weather> {
+    pub(crate) async fn days(&self, city: &City, count: usize) -> Result<Vec<Weather>> {
         let query = [
             ("latitude", &*city.latitude.to_string()),
             ("longitude", &city.longitude.to_string()),
@@ -78,11 +80,10 @@ impl OpenMeteo {
                 "weather_code,temperature_2m_min,temperature_2m_max",
             ),
             ("timezone", "auto"),
-            ("forecast_days", &(days_ahead + 1).to_string()),
+            ("forecast_days", &count.to_string()),
         ];
         let ForecastReply { daily } = self.get(&self.forecast_url, &query).await?;
-        let weather = daily.day(days_ahead);
-        weather.ok_or_else(|| Error::internal("Open-Meteo has no forecast for that day"))
+        Ok((0..count).filter_map(|index| daily.day(index)).collect())
     }
 
     /// The model cannot mend any failure here, so each is an internal error: -32603.
@@ -110,6 +111,8 @@ impl OpenMeteo {
 impl Daily {
     fn day(&self, index: usize) -> Option<Weather> {
         Some(Weather {
+            days_ahead: index,
+            date: self.time.get(index).cloned(),
             code: (*self.weather_code.get(index)?)?,
             low: (*self.temperature_2m_min.get(index)?)?,
             high: (*self.temperature_2m_max.get(index)?)?,

@@ -1,6 +1,6 @@
 //! Where cities and their weather come from.
 
-use toolwright::Result;
+use toolwright::{Error, Result};
 
 use crate::open_meteo::{self, OpenMeteo};
 use crate::{abbreviations, sample};
@@ -27,7 +27,12 @@ pub struct City {
     pub longitude: f64,
 }
 
+#[toolwright::data(output)]
 pub struct Weather {
+    /// 0 is today, by the city's own clock.
+    pub days_ahead: usize,
+    /// As YYYY-MM-DD. The sample has none.
+    pub date: Option<String>,
     /// A WMO weather code.
     pub code: u8,
     pub low: f64,
@@ -49,10 +54,17 @@ impl Source {
         Ok(cities)
     }
 
-    pub(crate) async fn weather(&self, city: &City, days_ahead: usize) -> Result<Weather> {
+    /// The first of [`cities`](Self::cities), or an error that tells the model what to try.
+    pub(crate) async fn best_match(&self, query: &str) -> Result<City> {
+        let best = self.cities(query).await?.into_iter().next();
+        best.ok_or_else(|| Error::tool(format!("No city matches {query:?}. {}", self.hint())))
+    }
+
+    /// Those of the first `count` days that have a forecast.
+    pub(crate) async fn days(&self, city: &City, count: usize) -> Result<Vec<Weather>> {
         match self {
-            Self::Sample => sample::weather(city, days_ahead),
-            Self::Live(api) => api.weather(city, days_ahead).await,
+            Self::Sample => sample::days(city, count),
+            Self::Live(api) => api.days(city, count).await,
         }
     }
 
@@ -63,8 +75,7 @@ impl Source {
         }
     }
 
-    /// What a model can try when no city matches.
-    pub(crate) fn hint(&self) -> &'static str {
+    fn hint(&self) -> &'static str {
         match self {
             Self::Sample => sample::HINT,
             Self::Live(_) => "Try its name alone, or another spelling.",

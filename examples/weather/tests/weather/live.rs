@@ -48,7 +48,7 @@ async fn forecast(uri: Uri) -> String {
     let query = query(&uri);
     assert_eq!(query["timezone"], "auto");
     let number = |key: &str| query[key].parse::<f64>().unwrap();
-    let mut daily = json!({});
+    let mut daily = json!({"time": ["2030-05-01", "2030-05-02", "2030-05-03"]});
     for variable in query["daily"].split(',') {
         let days = match variable {
             "weather_code" => [json!(0), json!(61), Value::Null],
@@ -56,7 +56,7 @@ async fn forecast(uri: Uri) -> String {
             "temperature_2m_max" => [json!(2), json!(number("longitude")), Value::Null],
             other => panic!("no such variable: {other}"),
         };
-        daily[variable] = json!(days[..number("forecast_days") as usize]);
+        daily[variable] = (days.into_iter().take(number("forecast_days") as usize)).collect();
     }
     json!({"daily": daily}).to_string()
 }
@@ -76,7 +76,10 @@ async fn client(forecast: MethodRouter) -> TestClient {
         .no_proxy()
         .timeout(Duration::from_secs(60));
     let api = OpenMeteo::new(http.build().unwrap(), Some(mock(forecast).await)).unwrap();
-    TestClient::new(weather::server(Source::Live(api)))
+    let apps = json!({"io.modelcontextprotocol/ui": {"mimeTypes": ["text/html;profile=mcp-app"]}});
+    TestClient::builder()
+        .capabilities(json!({"extensions": apps}))
+        .connect(weather::server(Source::Live(api)))
 }
 
 async fn ask(client: &TestClient, city: &str, day: &str) -> Result<ToolOutput, RpcError> {
@@ -110,6 +113,17 @@ async fn a_forecast_is_for_the_right_place_and_day_and_gives_credit() {
         (&today["weather"], &today["wet"]),
         (&json!("clear"), &json!(false))
     );
+}
+
+#[tokio::test]
+async fn the_page_gets_each_day_that_has_a_forecast() {
+    let client = client(get(forecast)).await;
+    let output = client.call("outlook", json!({"city": "杭州"})).await;
+    let expected = json!({"days": [
+        {"days_ahead": 0, "date": "2030-05-01", "code": 0, "low": 1.0, "high": 2.0, "en": "clear", "zh": "晴"},
+        {"days_ahead": 1, "date": "2030-05-02", "code": 61, "low": 30.25, "high": 120.5, "en": "light rain", "zh": "小雨"},
+    ]});
+    assert_eq!(output.unwrap().structured(), Some(expected));
 }
 
 #[tokio::test]
