@@ -14,7 +14,7 @@ use toolwright_core::Revision;
 use crate::diagnostics::{self, label, trace};
 use crate::failure::{Failure, Outcome, Status};
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 #[command(group = ArgGroup::new("place").required(true).args(["command", "url", "config"]))]
 pub struct Target {
     /// A server on Streamable HTTP.
@@ -53,6 +53,14 @@ pub enum Servers {
 }
 
 impl Target {
+    /// The options of a run that names its server in another way.
+    pub fn with_timeout(timeout: Duration) -> Self {
+        Self {
+            timeout,
+            ..Self::default()
+        }
+    }
+
     pub fn servers(&self) -> Outcome<Servers> {
         let Some(path) = &self.config else {
             return self.transport().map(Servers::One);

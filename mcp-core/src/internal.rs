@@ -21,6 +21,11 @@ pub mod backend {
     pub use crate::server::store;
 }
 
+/// What the command's own checks of schemas are made of.
+pub mod lint {
+    pub use crate::schema::walk::{Step, each as each_subschema};
+}
+
 /// Lines to stderr that never block.
 pub mod stderr {
     pub use crate::stderr::{flush, write_line};

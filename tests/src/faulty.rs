@@ -1,5 +1,5 @@
 //! A server written by hand, with the faults that its arguments name: `fixture faulty FAULT...`.
-//! With none, it is sound.
+//! With none, it is sound. `tools=JSON` replaces its tools.
 
 use std::io::{self, BufRead as _};
 use std::{process, thread};
@@ -67,6 +67,10 @@ impl Faults {
             "tools/list" if self.has("paged") && params["cursor"].is_null() => {
                 Some(json!({"tools": [], "nextCursor": "2"}))
             }
+            "tools/list" if self.has("empty-cursor") || self.has("same-cursor") => {
+                let cursor = if self.has("same-cursor") { "2" } else { "" };
+                Some(json!({"tools": self.tools(), "nextCursor": cursor}))
+            }
             "tools/list" if !self.has("list-fails") => Some(json!({"tools": self.tools()})),
             "resources/read" if self.has("plain-page") => {
                 let page = json!({"uri": params["uri"], "mimeType": "text/html", "text": "<p>"});
@@ -74,6 +78,7 @@ impl Faults {
             }
             "tools/call" if self.has("call-hangs") => return,
             "tools/call" if self.has("call-dies") => process::exit(9),
+            "tools/call" if self.has("no-content") => Some(json!({"answer": 42})),
             "tools/call" => {
                 let text = format!("{}{}", params["arguments"], self.escapes());
                 Some(json!({"content": [{"type": "text", "text": text}]}))
@@ -86,6 +91,9 @@ impl Faults {
         };
         if is_stateless && !self.has("no-result-type") {
             result["resultType"] = json!("complete");
+        }
+        if is_stateless && self.has(&format!("odd-{method}")) {
+            result["resultType"] = json!("partial");
         }
         if is_stateless && !self.has("no-cache-hints") {
             (result["ttlMs"], result["cacheScope"]) = (json!(0), json!("private"));
@@ -133,6 +141,9 @@ impl Faults {
             "ids": {"type": "array"},
             "text": {"type": ["string", "null"]},
         }}});
+        if let Some(tools) = self.0.iter().find_map(|fault| fault.strip_prefix("tools=")) {
+            return tools.parse().unwrap();
+        }
         match () {
             () if self.has("no-tools") => json!([]),
             () if self.has("bad-schemas") => json!([echo, bad]),

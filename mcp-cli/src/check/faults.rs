@@ -91,6 +91,18 @@ pub const PAGED: Fault = Fault {
     fix: "list them all at once",
 };
 
+pub const EMPTY_CURSOR: Fault = Fault {
+    severity: Warning,
+    problem: "`nextCursor` is empty, which some hosts take for another page",
+    fix: "leave `nextCursor` out of the last page",
+};
+
+pub const ENDLESS_LIST: Fault = Fault {
+    severity: Error,
+    problem: "a page has the `nextCursor` that led to it, so a host that follows it never ends",
+    fix: "leave `nextCursor` out of the last page",
+};
+
 pub const NO_CACHE_HINTS: Fault = Fault {
     severity: Error,
     problem: "the result has no valid cache hints; without them on `tools/list`, \
@@ -104,6 +116,42 @@ pub const NO_RESULT_TYPE: Fault = Fault {
     fix: r#"add `"resultType": "complete"` to every result"#,
 };
 
+pub const UNKNOWN_RESULT_TYPE: Fault = Fault {
+    severity: Error,
+    problem: "the result has a `resultType` that hosts do not know, and must refuse",
+    fix: r#"write `"resultType": "complete"`"#,
+};
+
+pub const NO_CONTENT: Fault = Fault {
+    severity: Error,
+    problem: "the tool's result has no `content` array, so hosts refuse it or show the model nothing",
+    fix: r#"answer with `{"content": [{"type": "text", "text": ...}]}`"#,
+};
+
+pub const CALL_FAILS: Fault = Fault {
+    severity: Error,
+    problem: "a call gets no result",
+    fix: "check the tool's name and arguments; report a tool's own failure with `isError: true`",
+};
+
+pub const INVALID_SCHEMA: Fault = Fault {
+    severity: Error,
+    problem: "this is not valid JSON Schema, so providers and clients refuse the whole request",
+    fix: "correct the keyword; `required` is a list on the object, and `date-time` is a `format`",
+};
+
+pub const UNKNOWN_REQUIRED: Fault = Fault {
+    severity: Error,
+    problem: "`required` names what is not in `properties`, so providers refuse the whole request",
+    fix: "declare the property, or take its name out of `required`",
+};
+
+pub const MISPLACED_KEYWORD: Fault = Fault {
+    severity: Error,
+    problem: "the keyword belongs to another type, so providers refuse the whole request",
+    fix: "correct `type`, or remove the keyword",
+};
+
 pub const BAD_HEADER_MARK: Fault = Fault {
     severity: Error,
     problem: "an `x-mcp-header` is invalid, so hosts on HTTP leave the tool out",
@@ -111,7 +159,7 @@ pub const BAD_HEADER_MARK: Fault = Fault {
 };
 
 pub const OUTLIVES_INPUT: Fault = Fault {
-    severity: Error,
+    severity: Warning,
     problem: "the server keeps running when its stdin closes, so it is killed or left behind",
     fix: "exit at the end of input, and stop any thread or timer that keeps the process alive",
 };

@@ -1,5 +1,7 @@
 //! Asking one connection what a host asks on connecting, and judging the answers.
 
+use std::collections::HashSet;
+
 use serde_json::{Value, json};
 use toolwright_client::{Client, ClientError, ErrorKind, ToolInfo};
 use toolwright_core::internal::headers::mirrored_arguments;
@@ -7,8 +9,11 @@ use toolwright_core::internal::{Features, clip, printable};
 use toolwright_core::{RpcError, lint};
 
 use super::report::Finding;
-use super::{apps, faults};
+use super::{apps, faults, schemas};
 use crate::schema::array;
+
+/// As many as the lint gives of its own errors.
+const MOST_INVALID: usize = 10_000;
 
 #[derive(Default)]
 pub struct Inspection {
@@ -60,9 +65,8 @@ impl Inspection {
             Ok(page) => page,
             Err(error) => return self.failed(method, &error),
         };
-        if method == "tools/list" && !page["nextCursor"].is_null() {
-            self.findings.push(faults::PAGED.found());
-        }
+        let paging = of_cursor(client, method, &page["nextCursor"]).await;
+        self.findings.extend(paging);
         if Features::of(client.revision()).cache_hints {
             self.findings.extend(of_stateless_page(method, &page));
         }
@@ -79,6 +83,16 @@ impl Inspection {
     }
 }
 
+async fn of_cursor(client: &Client, method: &str, cursor: &Value) -> Option<Finding> {
+    if cursor.as_str()?.is_empty() {
+        return Some(faults::EMPTY_CURSOR.found().at(method));
+    }
+    match client.request(method, json!({"cursor": cursor})).await {
+        Ok(next) if next["nextCursor"] == *cursor => Some(faults::ENDLESS_LIST.found().at(method)),
+        _ => (method == "tools/list").then(|| faults::PAGED.found()),
+    }
+}
+
 fn of_stateless_page(method: &str, page: &Value) -> Vec<Finding> {
     let mut findings = Vec::new();
     let has_lifetime = page["ttlMs"]
@@ -87,8 +101,14 @@ fn of_stateless_page(method: &str, page: &Value) -> Vec<Finding> {
     if !has_lifetime || !matches!(page["cacheScope"].as_str(), Some("public" | "private")) {
         findings.push(faults::NO_CACHE_HINTS.found().at(method));
     }
-    if page["resultType"] != "complete" {
-        findings.push(faults::NO_RESULT_TYPE.found().at(method));
+    match &page["resultType"] {
+        kind if kind == "complete" => {}
+        Value::Null => findings.push(faults::NO_RESULT_TYPE.found().at(method)),
+        kind => findings.push(
+            faults::UNKNOWN_RESULT_TYPE
+                .seen(quote(&kind.to_string()))
+                .at(method),
+        ),
     }
     for tool in array(&page["tools"]) {
         if let Err(mistake) = mirrored_arguments(&tool["inputSchema"]) {
@@ -109,11 +129,17 @@ fn of_tools(client: &Client, tools: &[Value]) -> Vec<Finding> {
     // A server may show a newer host what only older ones refuse.
     let features = Features::of(client.revision());
     let is_older = |host: &&str| features.any_output_schema && host.ends_with("before 2026-07-28");
-    let linted = lint::check(tools);
+    let linted = lint::check_for_current_hosts(tools);
     let applying = linted
         .iter()
         .filter(|found| !found.hosts().iter().all(is_older));
     findings.extend(applying.map(Finding::from));
+    // A place that the lint has refused needs no second reason.
+    let refused: HashSet<_> = findings.iter().filter_map(Finding::refused_place).collect();
+    let invalid = tools.iter().flat_map(schemas::of_tool);
+    let is_new = |found: &Finding| !found.refused_place().is_some_and(|it| refused.contains(it));
+    let invalid: Vec<_> = invalid.filter(is_new).take(MOST_INVALID).collect();
+    findings.extend(invalid);
     findings
 }
 

@@ -1,6 +1,6 @@
-//! What was found in one server, each thing once.
+//! What was found in one server, each cause once.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 use std::fmt;
 
 use serde_json::{Value, json};
@@ -10,47 +10,90 @@ use toolwright_core::lint::{self, Severity};
 use crate::failure::Status;
 use crate::terminal::indented;
 
+/// How many places of one cause the text lists.
+const SHOWN_PLACES: usize = 5;
+
 pub struct Finding {
     severity: Severity,
-    /// A method, or a place in a tool's definition. Empty for the server as a whole.
-    place: String,
     problem: String,
-    evidence: String,
     hosts: Vec<String>,
     fix: String,
     revisions: Vec<Revision>,
+    first: Sighting,
+    others: Vec<Sighting>,
+}
+
+#[derive(Default)]
+struct Sighting {
+    /// A method, or a place in a tool's definition. Empty for the server as a whole.
+    place: String,
+    evidence: String,
 }
 
 impl Finding {
     pub fn new(severity: Severity, problem: &str, fix: &str) -> Self {
         Self {
             severity,
-            place: String::new(),
             problem: problem.into(),
-            evidence: String::new(),
             hosts: Vec::new(),
             fix: fix.into(),
             revisions: Vec::new(),
+            first: Sighting::default(),
+            others: Vec::new(),
         }
     }
 
-    pub fn at(self, place: impl Into<String>) -> Self {
-        Self {
-            place: place.into(),
-            ..self
-        }
+    pub fn at(mut self, place: impl Into<String>) -> Self {
+        self.first.place = place.into();
+        self
     }
 
-    pub fn with_evidence(self, evidence: String) -> Self {
-        Self { evidence, ..self }
+    pub fn with_evidence(mut self, evidence: String) -> Self {
+        self.first.evidence = evidence;
+        self
+    }
+
+    /// Its place, if it is an error.
+    pub fn refused_place(&self) -> Option<&str> {
+        (self.severity == Severity::Error).then_some(&self.first.place)
+    }
+
+    fn sightings(&self) -> impl Iterator<Item = &Sighting> {
+        std::iter::once(&self.first).chain(&self.others)
     }
 
     fn to_json(&self) -> Value {
         let revisions: Value = self.revisions.iter().map(|one| one.as_str()).collect();
+        let place = |one: &Sighting| json!({"place": one.place, "evidence": one.evidence});
         json!({
-            "place": self.place, "problem": self.problem, "evidence": self.evidence,
+            "place": self.first.place, "problem": self.problem, "evidence": self.first.evidence,
+            "places": self.sightings().map(place).collect::<Value>(),
             "hosts": self.hosts, "fix": self.fix, "revisions": revisions,
         })
+    }
+
+    fn write_cause(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self {
+            severity, problem, ..
+        } = self;
+        if self.others.is_empty() {
+            let Sighting { place, evidence } = &self.first;
+            let colon = if place.is_empty() { "" } else { ": " };
+            return write!(
+                out,
+                "{severity}: {place}{colon}{problem}\n{}",
+                indented(4, evidence)
+            );
+        }
+        writeln!(out, "{severity}: {problem}")?;
+        for Sighting { place, evidence } in self.sightings().take(SHOWN_PLACES) {
+            let colon = if evidence.is_empty() { "" } else { ": " };
+            out.write_str(&indented(4, &format!("{place}{colon}{evidence}")))?;
+        }
+        match self.sightings().skip(SHOWN_PLACES).count() {
+            0 => Ok(()),
+            rest => writeln!(out, "    and {rest} more, which --json lists"),
+        }
     }
 }
 
@@ -83,8 +126,8 @@ pub struct Report {
     pub server: String,
     pub tool_count: usize,
     findings: Vec<Finding>,
-    /// The index of each finding, by its place and problem.
-    known: HashMap<(String, String), usize>,
+    /// Each place that has been reported, with the index of its finding.
+    known: HashSet<(usize, String)>,
 }
 
 impl Report {
@@ -95,12 +138,17 @@ impl Report {
         report
     }
 
-    /// What is found again only adds its revision.
+    /// A cause that is found again only adds its place and its revision.
     pub fn add(&mut self, revision: Option<Revision>, finding: Finding) {
-        let key = (finding.place.clone(), finding.problem.clone());
-        let index = *self.known.entry(key).or_insert(self.findings.len());
-        if index == self.findings.len() {
-            self.findings.push(finding);
+        let is_same =
+            |old: &Finding| (old.severity, &old.problem) == (finding.severity, &finding.problem);
+        let index = self.findings.iter().position(is_same);
+        let index = index.unwrap_or(self.findings.len());
+        if self.known.insert((index, finding.first.place.clone())) {
+            match self.findings.get_mut(index) {
+                Some(old) => old.others.push(finding.first),
+                None => self.findings.push(finding),
+            }
         }
         let revisions = &mut self.findings[index].revisions;
         revisions.extend(revision);
@@ -143,26 +191,19 @@ impl Report {
             .findings
             .iter()
             .filter(move |finding| finding.severity == severity);
-        let whole = all.clone().filter(|finding| finding.place.is_empty());
-        whole.chain(all.filter(|finding| !finding.place.is_empty()))
+        let whole = all.clone().filter(|finding| finding.first.place.is_empty());
+        whole.chain(all.filter(|finding| !finding.first.place.is_empty()))
     }
 
     fn write_finding(&self, out: &mut fmt::Formatter<'_>, finding: &Finding) -> fmt::Result {
         let Finding {
-            severity,
-            place,
-            problem,
-            evidence,
             hosts,
             fix,
             revisions,
+            ..
         } = finding;
-        let colon = if place.is_empty() { "" } else { ": " };
-        write!(
-            out,
-            "\n{severity}: {place}{colon}{problem}\n{}",
-            indented(4, evidence)
-        )?;
+        writeln!(out)?;
+        finding.write_cause(out)?;
         let is_spared = |(revision, verdict): &(Revision, Verdict)| {
             matches!(verdict, Verdict::Spoken) && !revisions.contains(revision)
         };

@@ -7,6 +7,7 @@ use toolwright_client::{Client, ClientError, ErrorKind, Event, Shutdown, Transpo
 use toolwright_core::Revision;
 use toolwright_core::internal::Features;
 
+use super::calls::Call;
 use super::faults;
 use super::inspect::{Inspection, quote};
 use super::report::{Report, Verdict};
@@ -23,10 +24,11 @@ const MIN_CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 /// Opens as a current host does, and then with every other revision.
 ///
 /// One at a time, since a server may hold a lock or a port.
-pub async fn examine(target: &Target, transport: &Transport) -> Outcome<Report> {
+pub async fn examine(target: &Target, transport: &Transport, calls: &[Call]) -> Outcome<Report> {
     let mut trials = Trials {
         target,
         transport,
+        calls,
         report: Report::default(),
         connect_timeout: None,
         is_lingering: false,
@@ -74,6 +76,8 @@ pub async fn examine(target: &Target, transport: &Transport) -> Outcome<Report> 
 struct Trials<'a> {
     target: &'a Target,
     transport: &'a Transport,
+    /// Those that are still to be made. Each is made once, since a tool may change something.
+    calls: &'a [Call],
     report: Report,
     /// How long to wait for an opening, once one has succeeded.
     connect_timeout: Option<Duration>,
@@ -145,6 +149,11 @@ impl Trials<'_> {
         self.has_hung |= inspection.has_hung;
         for finding in inspection.findings {
             self.report.add(Some(client.revision()), finding);
+        }
+        for call in std::mem::take(&mut self.calls) {
+            if let Some(finding) = call.judge(client).await {
+                self.report.add(None, finding);
+            }
         }
     }
 

@@ -75,14 +75,17 @@ pub(super) fn is_annotation(keyword: &str) -> bool {
 
 /// Where a subschema sits under its keyword.
 #[derive(Clone, Copy)]
-pub(crate) enum Step<'a> {
+pub enum Step<'a> {
+    /// It is the keyword's value.
     Only,
+    /// It is in a list.
     Index(usize),
+    /// It is in an object.
     Name(&'a str),
 }
 
 /// Visits each direct subschema.
-pub(super) fn each<'a>(schema: &'a Object, mut visit: impl FnMut(&'a str, Step<'a>, &'a Value)) {
+pub fn each<'a>(schema: &'a Object, mut visit: impl FnMut(&'a str, Step<'a>, &'a Value)) {
     each_possible(schema, |keyword, step, child| {
         if holds_named_schemas(keyword) || holds_schemas(keyword) {
             visit(keyword, step, child);

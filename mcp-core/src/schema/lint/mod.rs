@@ -19,6 +19,7 @@
 //! ```
 
 mod apps;
+mod current_hosts;
 mod references;
 mod report;
 mod rules;
@@ -54,7 +55,16 @@ use self::schemas::{Side, is_portable_name};
 /// assert_eq!(findings[0].severity(), Severity::Error);
 /// ```
 pub fn check(tools: &[Value]) -> Vec<Finding> {
-    let mut report = Report::default();
+    check_into(Report::default(), tools)
+}
+
+/// [`check`], where only what fails in a current host is an error.
+#[doc(hidden)]
+pub fn check_for_current_hosts(tools: &[Value]) -> Vec<Finding> {
+    check_into(Report::for_current_hosts(), tools)
+}
+
+fn check_into(mut report: Report, tools: &[Value]) -> Vec<Finding> {
     let mut names = HashSet::new();
     for (index, tool) in tools.iter().enumerate() {
         let name = tool["name"].as_str().filter(|name| !name.is_empty());

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::current_hosts::regrade;
 use super::rules::{Rule, Severity};
 use crate::text::clip;
 
@@ -91,9 +92,17 @@ pub(super) struct Report {
     /// Counts, by severity.
     in_tool: [usize; 2],
     in_all: [usize; 2],
+    is_regraded: bool,
 }
 
 impl Report {
+    pub(super) fn for_current_hosts() -> Self {
+        Self {
+            is_regraded: true,
+            ..Self::default()
+        }
+    }
+
     pub(super) fn begin(&mut self, tool: String) {
         self.tool = tool;
         self.in_tool = [0; 2];
@@ -109,9 +118,13 @@ impl Report {
     }
 
     pub(super) fn add_as(&mut self, severity: Severity, rule: &'static Rule, place: &str) {
-        if self.is_full(severity) {
+        let graded = match self.is_regraded {
+            true => regrade(severity, rule, place),
+            false => Some(severity),
+        };
+        let Some(severity) = graded.filter(|&severity| !self.is_full(severity)) else {
             return;
-        }
+        };
         self.in_tool[severity as usize] += 1;
         self.in_all[severity as usize] += 1;
         self.findings.push(Finding {
