@@ -37,6 +37,10 @@ pub mod questions {}
 pub mod context {}
 
 #[cfg_attr(not(doctest), doc = include_str!("links.md"))]
+#[doc = include_str!("../docs/tasks.md")]
+pub mod tasks {}
+
+#[cfg_attr(not(doctest), doc = include_str!("links.md"))]
 #[doc = include_str!("../docs/testing.md")]
 pub mod testing {}
 
@@ -48,6 +52,11 @@ pub mod callers {}
 #[cfg_attr(not(doctest), doc = include_str!("links.md"))]
 #[doc = include_str!("../docs/http.md")]
 pub mod http {}
+
+#[cfg(any(all(feature = "http", feature = "redis"), not(doctest)))]
+#[cfg_attr(not(doctest), doc = include_str!("links.md"))]
+#[doc = include_str!("../docs/replicas.md")]
+pub mod replicas {}
 
 #[cfg(any(feature = "jwt", not(doctest)))]
 #[cfg_attr(not(doctest), doc = include_str!("links.md"))]

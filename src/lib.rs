@@ -25,8 +25,10 @@
 //! | Offer data and templates | [`#[resource]`](resource), [`#[prompt]`](prompt) | [Resources and prompts](guide::resources_and_prompts) |
 //! | Ask the user | [`Ctx::confirm`], [`Ctx::elicit`] | [Questions](guide::questions) |
 //! | Report progress, wrap calls | [`Ctx`], [`Middleware`] | [Context](guide::context) |
+//! | Run a long job | `#[tool(task)]`, [`NoTasks`] | [Long jobs](guide::tasks) |
 //! | Test | [`testing::TestClient`], [`lint`] | [Testing](guide::testing) |
 //! | Serve remotely | `http`, with the feature `http`, or `jwt` to verify tokens too | [HTTP](guide::http) |
+//! | Serve from many replicas | `redis`, with the feature `redis` | [Replicas](guide::replicas) |
 //! | Export traces and metrics | `otel`, with the feature `otel` | [Telemetry](guide::telemetry) |
 //! | Call other servers | `client`, with the feature `client` | [Client](guide::client), [host](guide::host) |
 //!
@@ -40,7 +42,7 @@ pub use toolwright_core::{
     Amount, Answer, App, AppPermission, AskError, BuildError, Cache, Call, Caller, Capability,
     ClientInfo, Content, Ctx, Entry, EntryKind, Error, Finished, Icon, InternalErrors,
     IntoMessages, IntoPrompt, IntoResource, IntoResourceContents, IntoServer, IntoTool,
-    IntoToolOutput, LogLevel, Middleware, NoArguments, OrToolError, Outcome, Partial, Prompt,
+    IntoToolOutput, LogLevel, Middleware, NoArguments, NoTasks, OrToolError, Outcome, Partial, Prompt,
     PromptBuilder, PromptFuture, PromptMessage, Prompts, ProtocolExtension, Question, RateLimit,
     Resource, ResourceBuilder, ResourceContents, ResourceFuture, ResourceLink, Resources, Result,
     Revision, Root, RpcError, Sampled, Sampling, ServeError, Server, ServerBuilder, State,

@@ -10,6 +10,7 @@ use crate::arguments::{Faults, Reader};
 use crate::ctx::Ctx;
 use crate::error::{Error, Result};
 use crate::schema::{self, Describe};
+use crate::server::TaskSupport;
 use crate::server::group::Merged;
 use crate::state::{StateType, States};
 use crate::sync::BoxFuture;
@@ -27,6 +28,9 @@ pub(crate) struct Definition {
     pub(crate) needs: Vec<StateType>,
     /// The merged builder that it came from, once it is on a server.
     pub(crate) merged: Merged,
+    pub(crate) task: Option<TaskSupport>,
+    /// Whether it belongs to a setting, which a server that mounts this one has for itself.
+    pub(crate) stays_at_home: bool,
     /// Faults found while it was made, kept so that `build()` can report them all at once.
     pub(crate) problems: Vec<String>,
 }
@@ -41,6 +45,8 @@ impl Definition {
             listing: json!({"name": name}),
             needs: Vec::new(),
             merged: None,
+            task: None,
+            stays_at_home: false,
             problems: Vec::new(),
         }
     }

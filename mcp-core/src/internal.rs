@@ -2,9 +2,10 @@
 
 pub use crate::error::cause_chain;
 pub use crate::extension::IntoSkill;
-pub use crate::protocol::{Features, LATEST_HANDSHAKE, client, headers, keys};
+pub use crate::protocol::{Features, LATEST_HANDSHAKE, client, client_tasks, headers, keys, tasks};
 pub use crate::report::failure as report_failure;
 pub use crate::schema::walk::{Resolver, alternatives};
+pub use crate::signer::random_id;
 pub use crate::spelling::Spelling;
 pub use crate::sync::{BoxFuture, lock};
 pub use crate::text::{clip, printable};
@@ -54,7 +55,7 @@ pub mod serve {
     };
     pub use crate::error::require_no_runtime;
     pub use crate::protocol::unsupported_version;
-    pub use crate::server::{DESTRUCTOR_TIME, has_work_to_start, limits, start};
+    pub use crate::server::{DESTRUCTOR_TIME, Stopping, has_work_to_start, limits, start, stop_tasks};
     pub use crate::values::Access;
 }
 

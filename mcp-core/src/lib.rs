@@ -28,6 +28,7 @@ mod spelling;
 mod state;
 mod stderr;
 mod sync;
+mod tasks;
 mod telemetry;
 pub mod testing;
 mod text;
@@ -55,6 +56,7 @@ pub use resource::{App, AppPermission, IntoResourceContents, Resource, ResourceB
 pub use schema::lint;
 pub use server::{IntoServer, Prompts, Resources, Server, ServerBuilder, Tools};
 pub use state::State;
+pub use tasks::NoTasks;
 pub use tool::{Call, IntoToolOutput, Middleware, RateLimit, TimedOut, Timeout, Tool, ToolBuilder};
 pub use values::{
     AskError, Cache, Caller, Capability, Content, Entry, EntryKind, Finished, Icon, IntoMessages,

@@ -123,7 +123,7 @@ impl Signer {
             .ok_or_else(|| refused("was altered, or belongs to another request or process"))?;
         let expires = payload["expires"]
             .as_u64()
-            .filter(|&expires| milliseconds(now()) < expires);
+            .filter(|&expires| now_in_milliseconds() < expires);
         Ok((
             payload["contents"].take(),
             expires.ok_or_else(|| refused("has expired"))?,
@@ -141,6 +141,18 @@ impl Signer {
             .as_deref()
             .map_err(String::clone)
     }
+}
+
+/// 128 random bits, as 32 hexadecimal digits.
+pub fn random_id() -> Result<String, String> {
+    let mut bytes = [0; 16];
+    getrandom::fill(&mut bytes).map_err(|error| format!("no random id: {error}"))?;
+    Ok(format!("{:032x}", u128::from_le_bytes(bytes)))
+}
+
+/// Since 1970.
+pub(crate) fn now_in_milliseconds() -> u64 {
+    milliseconds(now())
 }
 
 fn now() -> Duration {

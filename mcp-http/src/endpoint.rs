@@ -7,9 +7,10 @@ use std::time::Duration;
 use http::header::{ALLOW, AUTHORIZATION};
 use http::request::Parts;
 use http::{HeaderValue, Method, Request, Response, StatusCode};
+use tokio::time::timeout;
 use toolwright_core::internal::backend::store;
 use toolwright_core::internal::headers::SESSION_ID;
-use toolwright_core::internal::serve::limits;
+use toolwright_core::internal::serve::{DESTRUCTOR_TIME, Stopping, limits, stop_tasks};
 use toolwright_core::internal::serve::{Access, TransportInfo};
 use toolwright_core::{Caller, Revision, Server};
 
@@ -86,7 +87,10 @@ impl Endpoint {
     pub(crate) async fn shut_down(&self) {
         self.calls.close();
         self.sessions.close();
-        self.calls.finish(limits(&self.server).grace_period).await;
+        let grace_period = limits(&self.server).grace_period;
+        let handed_over = stop_tasks(&self.server, Stopping::Repeatable);
+        _ = tokio::join!(self.calls.finish(grace_period), timeout(grace_period, handed_over));
+        _ = timeout(DESTRUCTOR_TIME, stop_tasks(&self.server, Stopping::All)).await;
         if let Some(store) = store(&self.server) {
             // The store has reported its outage, and nothing more can be done about it.
             _ = store.flush().await;

@@ -43,12 +43,7 @@ pub(crate) fn check(
 
     let method = single(map, headers::METHOD)?;
     agree(headers::METHOD, method, Some(&request.method))?;
-    let name = match headers::name_parameter(&request.method) {
-        Some("uri") => request.params.uri,
-        Some(_) => request.params.name,
-        None => None,
-    };
-    if let Some(name) = name.and_then(wire::string) {
+    if let Some(name) = headers::name_in(request) {
         let stated = decoded(map, headers::NAME)?;
         agree(headers::NAME, stated.as_deref(), Some(&name))?;
     }

@@ -160,7 +160,10 @@ impl<'a> Entry<'a> {
             (&&&#running).toolwright_return_kind().into_result(#running)
         };
         let wording = self.options.confirm.as_ref().map(|text| {
-            result = quote!(#root::__private::after_confirmation(#ctx, #question, #result));
+            if self.options.starts_when_confirmed {
+                result = quote!(#root::__private::after_start(#ctx.clone(), #result));
+            }
+            result = quote!(#root::__private::after_confirmation(#ctx.clone(), #question, #result));
             confirm::word(&question, text, &self.parameters, &locals)
         });
         let body = quote! {

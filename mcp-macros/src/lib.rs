@@ -54,6 +54,8 @@ use options::Kind;
 /// | `timeout = "30s"` | Fail a call that runs longer (`ms`, `s`, `m` or `h`) |
 /// | `strict` | Take arguments only exactly as the schema has them |
 /// | `confirm = "Book {name}?"` | Run only after the user's yes |
+/// | `task`, `task = "required"` | Run as a task, which outlives its request |
+/// | `manual_start` | Begin the task only at `ctx.start_task()` |
 /// | `scope = "..."` | OAuth scopes that a caller over HTTP needs |
 /// | `app = "ui://..."` | The page that hosts show with its result |
 /// | `app_only` | Keep it from the model, for pages to call |

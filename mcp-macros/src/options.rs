@@ -50,6 +50,8 @@ pub(crate) struct Options {
     /// The calls on what the handler returns.
     pub(crate) finishing: TokenStream,
     pub(crate) confirm: Option<LitStr>,
+    /// Whether the task begins after the confirmation, and not after the check of the arguments.
+    pub(crate) starts_when_confirmed: bool,
     /// The function that lists what a template holds.
     pub(crate) list: Option<Expr>,
 }
@@ -88,6 +90,7 @@ impl Options {
             builder,
             finishing,
             confirm,
+            starts_when_confirmed: false,
             list,
         };
         let root = &options.root;
@@ -141,6 +144,29 @@ impl Options {
             self.finishing = quote!(.middleware(#root::Timeout::new(#limit)));
         }
         self.confirm = settings.string_like("confirm", "\"Delete {name}?\"");
+        self.read_task(settings);
+    }
+
+    fn read_task(&mut self, settings: &mut Settings<'_>) {
+        let is_attempted = settings.attempts("task");
+        let (task, by_hand) = (settings.take("task"), settings.flag("manual_start"));
+        let Some((_, value)) = task else {
+            if let Some(flag) = by_hand.filter(|_| !is_attempted) {
+                (settings.errors).add(flag, "`manual_start` is for a task: add `task`");
+            }
+            return;
+        };
+        match value {
+            None => self.builder.extend(quote!(.task())),
+            Some(value) if string_literal(&value).is_some_and(|it| it.value() == "required") => {
+                self.builder.extend(quote!(.task_required()));
+            }
+            Some(value) => (settings.errors).add(value, "write `task` alone, or `task = \"required\"`"),
+        }
+        self.starts_when_confirmed = self.confirm.is_some() && by_hand.is_none();
+        if self.starts_when_confirmed || by_hand.is_some() {
+            self.builder.extend(quote!(.manual_start()));
+        }
     }
 
     fn read_resource(&mut self, name: &LitStr, settings: &mut Settings<'_>) {

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::convert::Infallible;
-use std::hash::{BuildHasher as _, RandomState};
 use std::sync::Mutex;
 use std::time::Duration;
 
@@ -19,9 +18,8 @@ pub(crate) const CHANNEL: &str = "changes";
 const MAX_UNSENT: usize = 4096;
 const RETRY_PAUSE: Duration = Duration::from_millis(250);
 
+#[derive(Default)]
 pub(crate) struct Announcer {
-    /// Tells this replica's messages from the others'.
-    replica: u64,
     /// Absent until serving starts, since filling the tables at first is no change.
     unsent: Mutex<Option<BTreeSet<Announcement>>>,
     added: Notify,
@@ -45,15 +43,6 @@ enum Change {
 }
 
 impl Announcer {
-    pub(crate) fn new() -> Self {
-        Self {
-            replica: RandomState::new().hash_one(()),
-            unsent: Mutex::default(),
-            added: Notify::new(),
-            sending: Default::default(),
-        }
-    }
-
     pub(crate) fn start(&self) {
         lock(&self.unsent).get_or_insert_default();
     }
@@ -85,21 +74,21 @@ impl Announcer {
             return Ok(());
         };
         let message = Message {
-            from: self.replica,
+            from: link.replica,
             changes: unsent.iter().cloned().map(Change::from).collect(),
         };
         let mut script = link.prepare(script!("announce"));
         script.arg(serde_json::json!(message).to_string());
         link.invoke(&script).await.inspect_err(|_| self.add(unsent))
     }
+}
 
-    /// What a published message announces, unless it is our own.
-    pub(crate) fn read(&self, message: &[u8]) -> Vec<Announcement> {
-        match serde_json::from_slice(message) {
-            Ok(Message { from, .. }) if from == self.replica => Vec::new(),
-            Ok(Message { changes, .. }) => changes.into_iter().map(Announcement::from).collect(),
-            Err(_) => vec![Announcement::Gap],
-        }
+/// What a published message announces, unless it is our own.
+pub(crate) fn read(message: &[u8], link: &Link) -> Vec<Announcement> {
+    match serde_json::from_slice(message) {
+        Ok(Message { from, .. }) if from == link.replica => Vec::new(),
+        Ok(Message { changes, .. }) => changes.into_iter().map(Announcement::from).collect(),
+        Err(_) => vec![Announcement::Gap],
     }
 }
 

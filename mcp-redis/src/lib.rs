@@ -2,11 +2,13 @@
 //! Depend on `toolwright`, with its feature `redis`.
 
 mod announcements;
+mod leases;
 mod link;
 mod rate_limits;
 mod script;
 mod sessions;
 mod store;
+mod tasks;
 
 use std::fmt;
 use std::sync::Arc;
@@ -38,6 +40,7 @@ pub struct Redis {
     client: redis::Client,
     prefix: Option<String>,
     timeout: Duration,
+    lease: Duration,
 }
 
 impl Redis {
@@ -53,6 +56,7 @@ impl Redis {
             client: redis::Client::open(info).map_err(UrlError::of)?,
             prefix: None,
             timeout: Duration::from_secs(2),
+            lease: Duration::from_secs(15),
         })
     }
 
@@ -78,16 +82,28 @@ impl Redis {
         self.timeout = timeout;
         self
     }
+
+    /// Sets how long a replica may be silent before others take over its tasks. The default is
+    /// 15 s, and the least is 100 ms.
+    ///
+    /// A replica that is only stalled for this long loses its tasks too.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// let patient = toolwright::redis::Redis::new("redis://127.0.0.1")?.lease(Duration::from_secs(60));
+    /// # Ok::<(), toolwright::Error>(())
+    /// ```
+    pub fn lease(mut self, lease: Duration) -> Self {
+        self.lease = lease.max(Duration::from_millis(100));
+        self
+    }
 }
 
 impl Backend for Redis {
     fn open(self, server_name: &str) -> Arc<dyn Store> {
         let prefix = self.prefix.as_deref().unwrap_or(server_name);
-        Arc::new(RedisStore::new(Link::new(
-            self.client,
-            prefix,
-            self.timeout,
-        )))
+        let link = Link::new(self.client, prefix, self.timeout);
+        Arc::new(RedisStore::new(link, self.lease))
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::convert::Infallible;
+use std::hash::{BuildHasher as _, RandomState};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
@@ -23,6 +24,8 @@ const RETRY_PAUSE: Duration = Duration::from_millis(250);
 const REFUSALS_ARE_REPORTED_EVERY: Duration = Duration::from_secs(10);
 
 pub(crate) struct Link {
+    /// A random number, which tells this replica from the others.
+    pub(crate) replica: u64,
     client: Client,
     timeout: Duration,
     format_key: String,
@@ -82,6 +85,7 @@ impl Link {
     pub(crate) fn new(client: Client, prefix: &str, timeout: Duration) -> Self {
         let database = client.get_connection_info().redis_settings().db();
         Self {
+            replica: RandomState::new().hash_one(()),
             client,
             timeout,
             format_key: format!("{prefix}:format"),

@@ -5,10 +5,11 @@ use std::time::Duration;
 
 use toolwright_core::internal::BoxFuture;
 use toolwright_core::internal::backend::{
-    Announcement, Charge, Reply, SessionEvent, Store, StoreError,
+    Announcement, Charge, Reply, SessionEvent, Store, StoreError, TaskRunner, TaskStore,
 };
 
 use crate::announcements::{self, Announcer};
+use crate::leases::{self, Leases};
 use crate::link::{Link, Signal};
 use crate::rate_limits;
 use crate::sessions::{self, SessionWatchers};
@@ -16,15 +17,17 @@ use crate::sessions::{self, SessionWatchers};
 pub(crate) struct RedisStore {
     pub(crate) link: Link,
     pub(crate) session_watchers: SessionWatchers,
+    pub(crate) leases: Leases,
     announcer: Announcer,
 }
 
 impl RedisStore {
-    pub(crate) fn new(link: Link) -> Self {
+    pub(crate) fn new(link: Link, lease: Duration) -> Self {
         Self {
             link,
             session_watchers: SessionWatchers::default(),
-            announcer: Announcer::new(),
+            leases: Leases::new(lease),
+            announcer: Announcer::default(),
         }
     }
 
@@ -32,13 +35,17 @@ impl RedisStore {
         match signal {
             Signal::Connected { is_first_attempt } => {
                 self.session_watchers.tell(&SessionEvent::Gap);
+                self.leases.after_gap();
                 if !is_first_attempt {
                     hear(Announcement::Gap);
                 }
             }
             Signal::Published { channel, message } => match channel {
-                announcements::CHANNEL => self.announcer.read(message).into_iter().for_each(hear),
+                announcements::CHANNEL => announcements::read(message, &self.link)
+                    .into_iter()
+                    .for_each(hear),
                 sessions::CHANNEL => self.session_watchers.receive(message),
+                leases::CHANNEL => self.leases.receive(message, &self.link),
                 _ => {}
             },
         }
@@ -49,11 +56,12 @@ impl Store for RedisStore {
     fn run(self: Arc<Self>, hear: Box<dyn Fn(Announcement) + Send + Sync>) -> BoxFuture<()> {
         self.announcer.start();
         Box::pin(async move {
-            let channels = [announcements::CHANNEL, sessions::CHANNEL];
+            let channels = [announcements::CHANNEL, sessions::CHANNEL, leases::CHANNEL];
             let receive = |signal: Signal<'_>| self.receive(signal, &hear);
             tokio::join!(
                 self.link.run(&channels, receive),
-                self.announcer.run(&self.link)
+                self.announcer.run(&self.link),
+                self.leases.run(&self.link)
             );
         })
     }
@@ -68,6 +76,11 @@ impl Store for RedisStore {
 
     fn require_available(&self) -> Result<(), StoreError> {
         self.link.require_available()
+    }
+
+    fn tasks(self: Arc<Self>, runner: Arc<dyn TaskRunner>) -> Arc<dyn TaskStore> {
+        self.leases.runner.get_or_init(|| runner);
+        self
     }
 
     fn charge<'a>(&'a self, charge: Charge<'a>) -> Reply<'a, Result<(), Duration>> {

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 
 use tokio::sync::oneshot;
 use toolwright_core::Server;
-use toolwright_core::internal::serve::{Connection, Outbox};
+use toolwright_core::internal::serve::{Connection, DESTRUCTOR_TIME, Outbox, Stopping, stop_tasks};
 use toolwright_core::internal::serve::{has_work_to_start, limits, start};
 use toolwright_core::internal::{lock, stderr};
 
@@ -122,8 +122,12 @@ impl Session {
         *lock(&self.spare_reader) = None;
 
         self.connection.close_input();
-        self.wait_for_calls();
+        let server = self.connection.server();
+        let tasks_ended = stop_tasks(server, Stopping::Repeatable);
+        self.wait_for_calls(tasks_ended);
         self.connection.abort();
+        let deadline = Instant::now() + DESTRUCTOR_TIME;
+        park::wait(stop_tasks(server, Stopping::All), Some(deadline), || false);
         self.connection.flush_notifications(&*self.output);
         self.output.drain_and_close();
         let failure = lock(&self.failure).take();
@@ -165,13 +169,14 @@ impl Session {
     }
 
     /// The grace period starts again while the line for slots moves, or piped input would be lost.
-    fn wait_for_calls(&self) {
-        let mut in_line = usize::MAX;
+    fn wait_for_calls(&self, tasks_ended: impl Future<Output = ()>) {
+        let (mut in_line, mut deadline) = (usize::MAX, Instant::now());
+        let is_cut_off = || self.is_cut_off.load(Ordering::Acquire);
         while std::mem::replace(&mut in_line, self.connection.calls_in_line()) > in_line {
-            let is_cut_off = || self.is_cut_off.load(Ordering::Acquire);
-            let deadline = Instant::now() + self.grace_period;
+            deadline = Instant::now() + self.grace_period;
             park::wait(self.connection.drained(), Some(deadline), is_cut_off);
         }
+        park::wait(tasks_ended, Some(deadline), is_cut_off);
     }
 
     /// Between its looks, this thread sends the change notifications.

@@ -1,9 +1,11 @@
 //! Questions to the client, as handlers put them.
 
 mod elicit;
+mod identity;
 mod question;
 mod sampling;
 
 pub use elicit::Answer;
+pub(crate) use identity::free_key;
 pub use question::{Question, relay_question, relay_ticket};
 pub use sampling::{Root, Sampled, Sampling};

@@ -3,6 +3,8 @@
 //! The stored format is the store's own affair.
 
 mod sessions;
+mod task;
+mod tasks;
 
 use std::fmt;
 use std::pin::Pin;
@@ -10,6 +12,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use sessions::{Edited, SessionEdit, SessionEvent, SessionStore, StoredSession, Visit};
+pub use task::TaskRecord;
+pub(crate) use task::{QuestionState, TaskEnd, TaskQuestion};
+pub use tasks::{Room, TaskRunner, TaskStore, Written};
 
 use crate::protocol::changes::List;
 use crate::sync::BoxFuture;
@@ -36,6 +41,9 @@ pub trait Store: SessionStore + Send + Sync + 'static {
 
     /// Fails if the store is known to be unavailable. It makes no trip.
     fn require_available(&self) -> Result<(), StoreError>;
+
+    /// The tasks. It is asked for at most once, before or after [`Self::run`], on any thread.
+    fn tasks(self: Arc<Self>, runner: Arc<dyn TaskRunner>) -> Arc<dyn TaskStore>;
 
     /// Admits a call under a rate limit, or gives the wait until it could.
     fn charge<'a>(&'a self, charge: Charge<'a>) -> Reply<'a, Result<(), Duration>>;

@@ -77,6 +77,27 @@ impl Context {
         }
     }
 
+    /// The same call, with a life of its own.
+    pub(crate) fn for_another_run(&self) -> Self {
+        Self {
+            server: self.server.clone(),
+            target: self.target.clone(),
+            arguments: self.arguments.clone(),
+            meta: self.meta.clone(),
+            handshake: self.handshake.clone(),
+            access: self.access.clone(),
+            attachment: self.attachment.clone(),
+            status: Status::default(),
+            ..*self
+        }
+    }
+
+    /// Learns why `run`, whose result this call is to give, was refused or could not ask.
+    pub(crate) fn copy_verdicts(&self, run: &Self) {
+        self.questions().missing = run.questions().missing;
+        (self.status.is_refused).store(run.is_refused(), Ordering::Release);
+    }
+
     pub(crate) fn is_over(&self) -> bool {
         self.status.is_over.load(Ordering::Acquire)
     }
@@ -91,7 +112,7 @@ impl Context {
         self.signal(&self.status.is_suspended);
     }
 
-    /// Middleware of ours has turned the call away, with an error for the model.
+    /// A limit of ours has turned the call away, with an error that says so.
     pub(crate) fn set_refused(&self) {
         self.status.is_refused.store(true, Ordering::Release);
     }

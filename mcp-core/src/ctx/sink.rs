@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::Context;
+use crate::error::Result;
 use crate::sync::BoxFuture;
 use crate::values::{Ask, AskError, LogLevel};
 
@@ -23,6 +24,16 @@ pub(crate) trait Sink: Send + Sync + 'static {
 
     fn ask(self: Arc<Self>, _ask: Ask) -> BoxFuture<Result<Value, AskError>> {
         Box::pin(ready(Err(AskError::Closed)))
+    }
+
+    /// Lets the call outlive its request, if it is to.
+    fn start_task(self: Arc<Self>) -> BoxFuture<Result<()>> {
+        Box::pin(ready(Ok(())))
+    }
+
+    /// Whether this repeats a run that the rate limits have let in.
+    fn is_admitted_already(&self) -> bool {
+        false
     }
 
     /// How many earlier runs of this call have ended in a question that was then answered.

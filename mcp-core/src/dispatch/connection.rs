@@ -154,7 +154,8 @@ impl Connection {
         self.for_each(Responder::cancel);
     }
 
-    pub(crate) fn server(&self) -> &Server {
+    /// The server that it is to.
+    pub fn server(&self) -> &Server {
         &self.0.session.server
     }
 

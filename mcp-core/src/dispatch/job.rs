@@ -5,17 +5,18 @@ use std::time::Instant;
 
 use tracing::{Instrument as _, Span};
 
-use super::conclude::conclude;
+use super::conclude::conclude_request;
 use super::responder::Responder;
 use super::rounds::{Retry, Rounds};
 use crate::call;
 use crate::ctx::{Ctx, SlotGuard};
 use crate::error::Result;
 use crate::methods::Handler;
-use crate::protocol::Output;
+use crate::protocol::{Output, changes};
 use crate::server::Admission;
 use crate::sync::{BoxFuture, unless};
 use crate::tool::Call;
+use crate::values::Outcome;
 
 /// A request that has yet to start. Dropping it, or its task, cancels the request.
 pub struct Job {
@@ -123,14 +124,34 @@ impl Job {
 
 async fn listen(guard: CancelOnDrop) {
     let responder = &guard.0;
-    while let Some(watch) = &responder.subscription
-        && unless(responder.context.ended(), watch.changed())
-            .await
-            .is_some()
-    {
-        responder.room().await;
-        responder.flush_changes();
-    }
+    let Some(watch) = &responder.subscription else {
+        return;
+    };
+    let changes = async {
+        loop {
+            watch.changed().await;
+            responder.room().await;
+            responder.flush_changes();
+        }
+    };
+    let ids = watch.take_tasks();
+    let tasks = responder.context.server.inner.tasks.get();
+    let tasks = match tasks.filter(|_| !ids.is_empty()) {
+        Some(tasks) => {
+            let (viewer, responder) = (watch.viewer(), Arc::clone(responder));
+            let viewer = viewer.unwrap_or_else(|| Ctx::new(responder.clone()));
+            let tell = move |members: String| -> BoxFuture<()> {
+                let responder = Arc::clone(&responder);
+                Box::pin(async move {
+                    responder.room().await;
+                    responder.send(changes::task_changed(&members, &responder.id));
+                })
+            };
+            Arc::clone(tasks).follow(viewer, ids, Box::new(tell))
+        }
+        None => Box::pin(std::future::pending()),
+    };
+    unless::<Option<()>>(responder.context.ended(), unless(tasks, changes)).await;
 }
 
 async fn respond(
@@ -146,15 +167,23 @@ async fn respond(
         responder.with_rounds(|rounds| *rounds = resumed);
         Ok(())
     });
+    let mut rest = None;
     let outcome = call::run(context, || async {
         resumed?;
         let ctx = Ctx::new(responder.clone());
         match handler {
-            Handler::Tool(tool) => Call::start(ctx, tool).await.map(Output::Tool),
+            Handler::Tool(tool) => match tool.definition.task.and(context.server.inner.tasks.get()) {
+                None => Call::start(ctx, tool).await.map(Output::Tool),
+                Some(tasks) => {
+                    let output;
+                    (output, rest) = Arc::clone(tasks).call(ctx, tool).await?;
+                    Ok(output)
+                }
+            },
             Handler::Other(_, run) => run(ctx).await,
         }
     });
-    let Some((outcome, reply)) = conclude(outcome.await, responder, kind, is_retry) else {
+    let Some((outcome, reply)) = conclude_request(outcome.await, responder, kind, is_retry) else {
         return;
     };
     if let Some(due) = responder.settle_progress() {
@@ -162,5 +191,11 @@ async fn respond(
     }
     // First, or a caller at their limit who calls again at once would be refused.
     drop(slot);
-    responder.reply(outcome, reply);
+    let Some(rest) = rest else {
+        return responder.reply(outcome, reply);
+    };
+    responder.reply(Outcome::TaskStarted, reply);
+    drop(guard);
+    // In the same tokio task, the work stays under whatever the transport does for its calls.
+    rest.await;
 }

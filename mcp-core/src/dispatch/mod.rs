@@ -19,6 +19,7 @@ mod responder;
 mod rounds;
 mod transport;
 
+pub(crate) use conclude::conclude;
 pub use connection::Connection;
 pub use job::{Job, Task};
 pub use prepare::Prepared;

@@ -2,12 +2,11 @@
 
 use std::time::{Duration, Instant};
 
-use crate::protocol::headers::name_parameter;
+use crate::protocol::headers::name_in;
 use crate::server::Server;
-use crate::sync::contain;
 use crate::text::clip;
 use crate::values::{Access, Finished, Outcome};
-use crate::wire::{self, Message, Request, RpcError};
+use crate::wire::{Message, Request, RpcError};
 
 /// What is told of a request when it has ended.
 #[derive(Default)]
@@ -20,16 +19,11 @@ pub struct Record {
 impl Record {
     /// The record of a request that has just been read.
     pub(super) fn of(request: &Request<'_>) -> Self {
-        let name = match name_parameter(&request.method) {
-            Some("uri") => request.params.uri,
-            Some(_) => request.params.name,
-            None => None,
-        };
+        // A task's id is a secret.
+        let name = name_in(request).filter(|_| !request.method.starts_with("tasks/"));
         Self {
             method: Some(clip(&request.method, 128).into()),
-            name: name
-                .and_then(wire::string)
-                .map(|name| clip(&name, 2048).into()),
+            name: name.map(|name| clip(&name, 2048).into()),
             started: Some(Instant::now()),
         }
     }
@@ -68,7 +62,7 @@ impl Record {
     }
 
     pub(super) fn finish(&self, server: &Server, access: &Access, outcome: Outcome) {
-        let finished = Finished {
+        server.report_finished(&Finished {
             method: self.method.as_deref(),
             name: self.name.as_deref(),
             caller: access.caller(),
@@ -76,10 +70,7 @@ impl Record {
             elapsed: self
                 .started
                 .map_or(Duration::ZERO, |started| started.elapsed()),
-        };
-        for hook in &server.inner.settings.on_finished {
-            contain(|| hook(&finished));
-        }
+        });
     }
 }
 

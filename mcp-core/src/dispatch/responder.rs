@@ -21,7 +21,7 @@ use crate::wire::{self, RequestId, RpcError};
 pub(super) struct Responder {
     pub(super) context: Context,
     pub(super) subscription: Option<Box<Watch>>,
-    id: RequestId,
+    pub(super) id: RequestId,
     progress_token: Option<RequestId>,
     record: Option<Box<Record>>,
     in_flight: Arc<InFlight<Self>>,

@@ -2,10 +2,11 @@
 
 use serde_json::{Map, Value, json};
 
+use crate::ask::free_key;
 use crate::ctx::Context;
 use crate::error::{Error, Result};
 use crate::protocol::{Features, Output, Revision};
-use crate::signer::{self, Binding};
+use crate::signer::Binding;
 use crate::values::{Ask, Capability};
 use crate::wire::{self, Params, RpcError};
 
@@ -121,12 +122,7 @@ impl Rounds {
 
     /// The answer to `ask` if the client has given it. Otherwise it is noted for the next round.
     pub(super) fn answer_or_note(&mut self, ask: Ask) -> Option<Value> {
-        let digest = signer::digest(json!([
-            ask.kind.method(),
-            ask.params,
-            ask.key,
-            ask.is_confirmation
-        ]));
+        let digest = ask.digest();
         let same = |asked: &&mut Asked| !asked.is_met && asked.digest == digest;
         if let Some(asked) = self.asked.iter_mut().find(same) {
             asked.is_met = true;
@@ -137,7 +133,8 @@ impl Rounds {
         let answer = unsigned_key
             .and_then(|key| self.unsigned.remove(key))
             .filter(|answer| ask.kind.is_answered_by(answer));
-        let key = self.free_key(ask.key);
+        let is_taken = |key: &str| self.asked.iter().any(|asked| asked.key == key);
+        let key = free_key(ask.key.as_deref(), is_taken);
         if answer.is_none() {
             let question = json!({"method": ask.kind.method(), "params": ask.params});
             self.unanswered.insert(key.clone(), question);
@@ -162,16 +159,6 @@ impl Rounds {
             self.unanswered.into(),
             state.map_err(Error::internal)?,
         ))
-    }
-
-    fn free_key(&self, wanted: Option<String>) -> String {
-        let base = wanted.as_deref().unwrap_or("question");
-        let mut numbered = (1..).map(|number| match number {
-            1 if wanted.is_some() => base.to_owned(),
-            _ => format!("{base}-{number}"),
-        });
-        let is_free = |key: &String| self.asked.iter().all(|asked| asked.key != *key);
-        numbered.find(is_free).unwrap_or_default()
     }
 }
 

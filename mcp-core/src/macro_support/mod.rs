@@ -13,7 +13,7 @@ pub use parameters::{
     Argument, Carrier, Carries, Field, FromLiteral, HasDefault, NotArgument, Probe,
 };
 pub use returned::{HandlerError, ReturnKind};
-pub use running::{after_confirmation, blocking, drop_what_is_not_send_before_await};
+pub use running::{after_confirmation, after_start, blocking, drop_what_is_not_send_before_await};
 pub use supplied::Supplied;
 
 pub use crate::annotated::{Annotated, Define, StandIn};

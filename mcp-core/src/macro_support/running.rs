@@ -47,3 +47,9 @@ pub async fn after_confirmation<T>(
     ctx.require_confirmation(question).await?;
     running.await
 }
+
+/// Polls `running` only once the call has become a task.
+pub async fn after_start<T>(ctx: Ctx, running: impl Future<Output = Result<T>>) -> Result<T> {
+    ctx.start_task().await?;
+    running.await
+}

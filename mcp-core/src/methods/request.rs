@@ -104,7 +104,7 @@ impl<'a> Request<'a> {
     }
 
     /// All of the parameters, for a method off the fast path.
-    pub(super) fn params(&self) -> Result<Value, RpcError> {
+    pub(crate) fn params(&self) -> Result<Value, RpcError> {
         let params = wire::member(self.message.text, "params");
         wire::small_tree("`params`", params.map_or("null", Raw::get))
     }

@@ -3,7 +3,7 @@
 use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 
-use super::keys;
+use super::{keys, tasks};
 use crate::wire::{RequestId, RpcError, notification};
 
 /// How many resources one subscription may follow, and how long their URIs may be together.
@@ -28,6 +28,8 @@ pub(crate) enum Change {
 #[derive(Default)]
 pub(crate) struct Filter {
     pub(crate) lists: Vec<List>,
+    /// The ids of tasks.
+    pub(crate) tasks: Vec<String>,
     /// Each URI decoded, which is how changes find it, and as the client spells it. Sorted.
     uris: Vec<(Vec<u8>, String)>,
     uri_bytes: usize,
@@ -122,6 +124,9 @@ pub(crate) fn acknowledged(subscription: &RequestId, filter: &Filter) -> Vec<u8>
     if filter.uris().len() > 0 {
         agreed[URIS] = filter.uris().collect();
     }
+    if !filter.tasks.is_empty() {
+        agreed[tasks::FILTER] = filter.tasks.clone().into();
+    }
     let params = tagged(json!({"notifications": agreed}), Some(subscription));
     notification("notifications/subscriptions/acknowledged", &params)
 }
@@ -133,6 +138,14 @@ pub(crate) fn changed(change: &Change, subscription: Option<&RequestId>) -> Vec<
         Change::Resource(uri) => ("notifications/resources/updated", json!({"uri": uri})),
     };
     notification(method, &tagged(params, subscription))
+}
+
+/// Tells of a task that has these JSON members.
+pub(crate) fn task_changed(members: &str, subscription: &RequestId) -> Vec<u8> {
+    let mut message = notification(tasks::NOTIFICATION, &tagged(Value::Null, Some(subscription)));
+    message.truncate(message.len() - "}}".len());
+    message.extend([",", members, "}}"].concat().bytes());
+    message
 }
 
 fn tagged(mut params: Value, subscription: Option<&RequestId>) -> Value {

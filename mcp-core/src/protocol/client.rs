@@ -84,6 +84,12 @@ pub trait MultiRound: Send {
         params: &mut Value,
     ) -> impl Future<Output = Result<String, Self::Error>> + Send;
 
+    /// Whether a task may stand for the result. Then [`follow_task`](super::client_tasks::follow_task)
+    /// comes next.
+    fn takes_tasks(&self) -> bool {
+        false
+    }
+
     /// The error for a server that did what `fault` says.
     fn fail(&self, fault: String) -> Self::Error;
 
@@ -104,6 +110,7 @@ pub async fn run_rounds<R: MultiRound>(
         let mut result = match wire::member(&json, "resultType").and_then(wire::string) {
             Some(kind) if kind == "input_required" => ({ TreeBudget::SMALL }.parse(&json))
                 .map_err(|fault| request.fail(format!("sent a round of questions that {fault}")))?,
+            Some(kind) if kind == "task" && request.takes_tasks() => return Ok(json),
             Some(kind) if kind != "complete" => {
                 let kind = printable(&clip(&kind, 80));
                 return Err(request.fail(format!("sent a result of the unknown type `{kind}`")));

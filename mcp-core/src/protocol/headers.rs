@@ -8,6 +8,7 @@ use base64::engine::general_purpose::STANDARD;
 use serde_json::Value;
 
 use crate::schema::walk::{self, Step};
+use crate::wire;
 
 /// The header that carries the revision.
 pub const PROTOCOL_VERSION: &str = "mcp-protocol-version";
@@ -15,7 +16,7 @@ pub const PROTOCOL_VERSION: &str = "mcp-protocol-version";
 pub const SESSION_ID: &str = "mcp-session-id";
 /// The header that mirrors the method.
 pub const METHOD: &str = "mcp-method";
-/// The header that mirrors the name or URI.
+/// The header that mirrors the name, the URI or the task's id.
 pub const NAME: &str = "mcp-name";
 /// What the header of a mirrored argument starts with.
 pub const ARGUMENT_PREFIX: &str = "mcp-param-";
@@ -28,8 +29,18 @@ pub fn name_parameter(method: &str) -> Option<&'static str> {
     match method {
         "tools/call" | "prompts/get" => Some("name"),
         "resources/read" => Some("uri"),
+        "tasks/get" | "tasks/update" | "tasks/cancel" => Some("taskId"),
         _ => None,
     }
+}
+
+/// The value of the request's [`name_parameter`], if that is a string.
+pub fn name_in<'a>(request: &wire::Request<'a>) -> Option<Cow<'a, str>> {
+    wire::string(match name_parameter(&request.method)? {
+        "name" => request.params.name?,
+        "uri" => request.params.uri?,
+        key => wire::member(wire::member(request.text, "params")?.get(), key)?,
+    })
 }
 
 /// An argument that is mirrored into a header.

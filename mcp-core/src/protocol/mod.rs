@@ -5,6 +5,7 @@
 mod adapt;
 pub(crate) mod changes;
 pub mod client;
+pub mod client_tasks;
 mod extensions;
 mod features;
 pub mod headers;
@@ -15,6 +16,7 @@ mod relayed;
 mod request_meta;
 mod results;
 mod revision;
+pub mod tasks;
 
 pub(crate) use extensions::{has_meta_in_lists, is_extension_id, is_reserved_method};
 pub use features::Features;

@@ -5,6 +5,7 @@ use serde_json::{Map, Value, json};
 use super::Revision::{self, V2025_06_18, V2025_11_25};
 use super::adapt::without_resources;
 use super::results::message_json;
+use crate::signer::random_id;
 use crate::values::{AskError, Capability, Content, PromptMessage};
 use crate::wire::RpcError;
 
@@ -102,9 +103,7 @@ pub(crate) fn adapt_question(
     };
     if kind == Capability::Urls {
         // Random, since it must be unique among all sessions and replicas.
-        let mut id = [0; 16];
-        getrandom::fill(&mut id).map_err(|error| AskError::InvalidQuestion(error.to_string()))?;
-        let id = format!("{:032x}", u128::from_le_bytes(id));
+        let id = random_id().map_err(AskError::InvalidQuestion)?;
         params.entry("elicitationId").or_insert(id.into());
     } else if kind == Capability::Forms && revision == V2025_06_18 {
         params.remove("mode");

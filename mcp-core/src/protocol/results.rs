@@ -69,6 +69,8 @@ pub(crate) enum Output {
     SubscriptionEnded,
     /// The questions, and the state to send back with their answers.
     InputRequired(Value, String),
+    /// The members of a task, as JSON text.
+    Task(String),
 }
 
 impl Output {
@@ -96,7 +98,14 @@ impl Output {
             Self::Prompt(description, messages) => encoder.prompt(&description, messages),
             Self::SubscriptionEnded => encoder.subscription_ended(),
             Self::InputRequired(questions, state) => encoder.input_required(&questions, &state),
+            Self::Task(members) => encoder.task(&members),
         }
+    }
+
+    /// The result alone, in the newest revision.
+    pub(crate) fn encode_alone(self, identity: &Identity) -> Vec<u8> {
+        let id = RequestId::Integer(0);
+        ResultWriter::without_envelope(self.encode(&id, Revision::LATEST, identity), &id)
     }
 }
 
@@ -241,6 +250,12 @@ impl Encoder<'_> {
             .key("requestState")
             .string(state);
         result.key("_meta").raw(&self.identity.signature);
+        result.finish()
+    }
+
+    fn task(self, members: &str) -> Vec<u8> {
+        let mut result = self.open(members.len());
+        result.raw(members).key("_meta").raw(&self.identity.signature);
         result.finish()
     }
 

@@ -65,11 +65,9 @@ pub fn store(server: &Server) -> Option<&Arc<dyn Store>> {
 
 /// Tells this replica's clients what another has announced.
 fn hear(server: &Weak<Inner>, announcement: Announcement) {
-    let Some(inner) = server.upgrade() else {
+    let Some(server) = Server::upgrade(server) else {
         return;
     };
-    let merged = None;
-    let server = Server { inner, merged };
     let watchers = &server.inner.watchers;
     match announcement {
         Announcement::List(list, key) => watchers.announce(&Change::List(list), &|viewer| {

@@ -38,12 +38,14 @@ type Addition = Box<dyn FnOnce(&Server) -> Result<(), BuildError> + Send>;
 pub struct ServerBuilder {
     pub(super) info: Value,
     pub(super) instructions: Option<String>,
-    pub(super) settings: Settings,
+    pub(crate) settings: Settings,
     /// The names of the settings that were made, none of which a merged builder may have.
-    pub(super) settings_made: Vec<&'static str>,
+    pub(crate) settings_made: Vec<&'static str>,
     group: Group,
     pub(super) signer: Signer,
     pub(super) additions: Vec<Addition>,
+    /// Made after all of the author's own.
+    pub(crate) last_addition: Option<Addition>,
     starters: Vec<Starter>,
     pub(super) problems: Vec<String>,
 }
@@ -58,6 +60,7 @@ impl ServerBuilder {
             group: Group::default(),
             signer: Signer::default(),
             additions: Vec::new(),
+            last_addition: None,
             starters: Vec::new(),
             problems: Vec::new(),
         }
@@ -397,6 +400,7 @@ impl ServerBuilder {
     pub fn build(mut self) -> Result<Server, BuildError> {
         let problems = std::mem::take(&mut self.problems);
         let mut additions = std::mem::take(&mut self.additions);
+        additions.extend(self.last_addition.take());
         // Last, since a page may be added after its tool.
         additions.push(Box::new(super::apps::check_links));
         let server = self.without_entries();
@@ -416,6 +420,7 @@ impl ServerBuilder {
             templates: Default::default(),
             prompts: Default::default(),
             added_methods: Default::default(),
+            tasks: Default::default(),
             batched_bytes: Default::default(),
             watchers: Default::default(),
             mounts: Default::default(),

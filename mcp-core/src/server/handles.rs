@@ -63,7 +63,10 @@ impl Tools<'_> {
         self.0.inner.tools.keys()
     }
 
-    pub(super) fn insert(self, tool: Tool) -> Result<Arc<Tool>, BuildError> {
+    pub(super) fn insert(self, mut tool: Tool) -> Result<Arc<Tool>, BuildError> {
+        if let Some(task) = tool.definition.task {
+            (task.install)(self.0, &mut tool);
+        }
         self.0.note_rules(tool.shown_to.is_some());
         let tool = Arc::new(tool.within(&self.0.merged));
         let mut mounts = lock(&self.0.inner.mounts);

@@ -9,13 +9,14 @@ mod mount;
 mod settings;
 mod slots;
 mod table;
+mod tasks;
 mod visibility;
 mod watch;
 
 use std::any::Any;
 use std::fmt;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 use std::time::Duration;
 
 pub use backend::store;
@@ -23,6 +24,8 @@ pub use builder::{IntoServer, ServerBuilder};
 pub use handles::{Prompts, Resources, Tools};
 pub(crate) use slots::Admission;
 pub(crate) use table::{Listed, Table};
+pub(crate) use tasks::{Begun, TaskService, TaskSupport, Tell};
+pub use tasks::{Stopping, stop_tasks};
 pub(crate) use visibility::rules_allow;
 pub(crate) use watch::Watch;
 
@@ -30,7 +33,7 @@ use crate::error::InternalErrors;
 use crate::protocol::Identity;
 use crate::signer::Signer;
 use crate::state::State;
-use crate::sync::{BoxFuture, lock};
+use crate::sync::{BoxFuture, contain, lock};
 use crate::values::{Access, Cache, Finished, Unconfirmed};
 use crate::{Prompt, Resource, Tool};
 use group::{Group, Merged};
@@ -64,6 +67,8 @@ pub(crate) struct Inner {
     /// The registry's entries for the methods of extensions, by name. It alone knows their type.
     pub(crate) added_methods: Mutex<Vec<(String, Arc<dyn Any + Send + Sync>)>>,
     pub(crate) slots: slots::Slots,
+    /// Set once a tool supports tasks.
+    pub(crate) tasks: OnceLock<Arc<dyn TaskService>>,
     /// The size of the replies that wait for the rest of their batches.
     pub(crate) batched_bytes: AtomicUsize,
     /// Whether any builder that went into the server has a rule of visibility, or any tool is
@@ -87,6 +92,7 @@ pub(crate) struct Settings {
     pub(crate) list_cache: Cache,
     pub(crate) page_size: Option<usize>,
     pub(crate) on_finished: Vec<FinishHook>,
+    pub(crate) tasks: tasks::TaskSettings,
     pub(crate) max_result_bytes: Option<usize>,
     backing: Option<backend::Backing>,
 }
@@ -108,7 +114,7 @@ pub struct Limits {
 
 impl Limits {
     /// The account that a client is limited under, and its limit.
-    fn share_of<'a>(&self, access: &'a Access) -> Option<(&'a str, usize)> {
+    pub(crate) fn share_of<'a>(&self, access: &'a Access) -> Option<(&'a str, usize)> {
         let limit = self
             .max_calls_per_caller
             .filter(|_| !matches!(access, Access::Local))?;
@@ -160,6 +166,18 @@ impl Server {
         self.group().states.get()
     }
 
+    /// The server, unless it has been dropped.
+    pub(crate) fn upgrade(inner: &Weak<Inner>) -> Option<Self> {
+        let (inner, merged) = (inner.upgrade()?, None);
+        Some(Self { inner, merged })
+    }
+
+    pub(crate) fn report_finished(&self, finished: &Finished<'_>) {
+        for hook in &self.inner.settings.on_finished {
+            contain(|| hook(finished));
+        }
+    }
+
     pub(crate) fn has_rules(&self) -> bool {
         self.inner.has_rules.load(Ordering::Relaxed)
     }
@@ -168,6 +186,9 @@ impl Server {
         self.inner.has_rules.fetch_or(has_rules, Ordering::Relaxed);
     }
 }
+
+/// Far enough to be for ever, and near enough to add to an `Instant`.
+pub(crate) const CENTURY: Duration = Duration::from_secs(100 * 365 * 24 * 60 * 60);
 
 /// How long the tasks of a runtime that is ours have for their destructors when serving ends.
 /// Work that still blocks then must not keep the process alive.

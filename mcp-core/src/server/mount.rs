@@ -71,6 +71,9 @@ impl Mount {
     }
 
     fn add(&mut self, parent: &Server, tool: &Arc<Tool>, home: &Server) -> Result<(), BuildError> {
+        if tool.definition.stays_at_home {
+            return Ok(());
+        }
         let name = format!("{}{}", self.prefix, tool.name());
         let mut mounted = tool.mounted(&name, home);
         if let Some(linked) = tool.linked {

@@ -4,7 +4,7 @@
 
 use std::time::Duration;
 
-use super::ServerBuilder;
+use super::{CENTURY, ServerBuilder};
 use crate::error::InternalErrors;
 use crate::values::{Cache, Finished, Icon, Unconfirmed};
 
@@ -94,7 +94,8 @@ impl ServerBuilder {
 
     /// Sets how long a client has to answer a question. The default is 10 minutes.
     ///
-    /// It is the lifetime of `requestState` on 2026-07-28, and the longest wait before that.
+    /// It is the lifetime of `requestState` on 2026-07-28, and the longest wait before that and in a
+    /// task.
     pub fn question_timeout(mut self, limit: Duration) -> Self {
         self.settings_made.push("question_timeout");
         self.signer.ttl = limit;
@@ -124,7 +125,8 @@ impl ServerBuilder {
 
     /// Calls `hook` exactly once for each request, as it ends. It must not block.
     ///
-    /// Unlike middleware it sees every method, and the requests that are refused or cancelled.
+    /// Unlike middleware it sees every method, and the requests that are refused or cancelled. A
+    /// call that becomes a task is reported once more, when the task ends.
     ///
     /// ```
     /// # use toolwright::{prelude::*, serde_json::json, testing::TestClient, tokio};
@@ -148,13 +150,14 @@ impl ServerBuilder {
 
     /// Sets how many calls one remote caller may have in flight. More are refused at once.
     ///
-    /// It bounds the caller's subscriptions too, and gives each caller at most half of
+    /// It bounds the caller's subscriptions and running tasks too, and gives each at most half of
     /// [`max_bytes_in_flight`](Self::max_bytes_in_flight). All who have not signed in count as one.
     ///
     /// ```
     /// let server = toolwright::server!().max_calls_per_caller(32);
     /// ```
     pub fn max_calls_per_caller(mut self, calls: usize) -> Self {
+        self.settings_made.push("max_calls_per_caller");
         self.settings.limits.max_calls_per_caller =
             Some(self.positive("max_calls_per_caller", calls));
         self
@@ -198,13 +201,11 @@ impl ServerBuilder {
     /// Sets how long calls in flight may go on once the server is ending. The default is 5 s.
     pub fn grace_period(mut self, period: Duration) -> Self {
         self.settings_made.push("grace_period");
-        // Far enough to be for ever, and near enough to add to an `Instant`.
-        const CENTURY: Duration = Duration::from_secs(100 * 365 * 24 * 60 * 60);
         self.settings.limits.grace_period = period.min(CENTURY);
         self
     }
 
-    fn positive(&mut self, setting: &str, value: usize) -> usize {
+    pub(crate) fn positive(&mut self, setting: &str, value: usize) -> usize {
         if value == 0 {
             self.problems
                 .push(format!("`{setting}` must be at least 1"));

@@ -183,6 +183,15 @@ impl Watch {
         drop(earlier);
     }
 
+    pub(crate) fn viewer(&self) -> Option<Ctx> {
+        lock(&self.watcher.interest).viewer.clone()
+    }
+
+    /// The tasks that it is to follow, which is not done here.
+    pub(crate) fn take_tasks(&self) -> Vec<String> {
+        std::mem::take(&mut lock(&self.watcher.interest).filter.tasks)
+    }
+
     pub(crate) fn follow_all_lists(&self) {
         lock(&self.watcher.interest).filter.lists =
             vec![List::Tools, List::Resources, List::Prompts];

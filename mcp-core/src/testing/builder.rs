@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 
 use super::TestClient;
 use crate::dispatch::TransportInfo;
-use crate::protocol::Revision;
 use crate::protocol::client::ClientIdentity;
+use crate::protocol::{Revision, tasks};
 use crate::server::IntoServer;
 use crate::values::{Access, Caller};
 
@@ -50,7 +50,10 @@ impl TestClientBuilder {
         let identity = ClientIdentity {
             revision: Revision::LATEST,
             info: json!({"name": "test-client", "version": env!("CARGO_PKG_VERSION")}),
-            capabilities: json!({"elicitation": {"form": {}, "url": {}}, "sampling": {}, "roots": {}}),
+            capabilities: json!({
+                "elicitation": {"form": {}, "url": {}}, "sampling": {}, "roots": {},
+                "extensions": {tasks::EXTENSION: {}},
+            }),
             log_level: Some("debug"),
         };
         Self {

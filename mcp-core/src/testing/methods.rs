@@ -29,7 +29,7 @@ impl TestClient {
     /// ```
     pub async fn call(&self, tool: &str, arguments: Value) -> Result<ToolOutput, RpcError> {
         let params = json!({"name": tool, "arguments": arguments});
-        let json = client::run_rounds(&mut Scripted(self, "tools/call"), params).await?;
+        let json = Scripted(self, "tools/call").result(params).await?;
         client::tool_output(json, TreeBudget::new(usize::MAX))
             .map_err(|fault| RpcError::new(RpcError::PARSE_ERROR, format!("the result {fault}")))
     }

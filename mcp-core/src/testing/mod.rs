@@ -29,6 +29,9 @@ const NOTIFICATION_TIMEOUT: Duration = Duration::from_secs(30);
 /// It asks for progress, for every log level, and for changes to the lists. It takes every kind
 /// of question, and answers from a script; past the script's end, the user cancels.
 ///
+/// It follows a task to its result. Each new `statusMessage` is among its notifications, in a
+/// `notifications/tasks`.
+///
 /// The `Err` of each request is the protocol error that the server replied with.
 ///
 /// ```
@@ -77,7 +80,7 @@ impl TestClient {
 
     /// Sends any request, answers its questions from the script, and gives its result.
     ///
-    /// Dropping the future cancels the request.
+    /// Dropping the future cancels the request, or the task that it has become.
     ///
     /// ```
     /// # use toolwright::{prelude::*, serde_json::json, testing::TestClient, tokio};
@@ -93,11 +96,11 @@ impl TestClient {
     /// # Panics
     /// If the handler still asks after 100 rounds.
     pub async fn request(&self, method: &str, params: Value) -> Result<Value, RpcError> {
-        let json = client::run_rounds(&mut Scripted(self, method), params).await?;
+        let json = Scripted(self, method).result(params).await?;
         Ok(json.parse().unwrap_or_default())
     }
 
-    /// Like [`request`](Self::request), but gives an `input_required` result as it is.
+    /// Like [`request`](Self::request), but gives a round of questions, or a task, as it is.
     pub async fn request_once(&self, method: &str, params: Value) -> Result<Value, RpcError> {
         let json = self.exchange(method, params).await?;
         Ok(json.parse().unwrap_or_default())

@@ -4,9 +4,12 @@ use serde_json::{Map, Value, json};
 
 use super::TestClient;
 use super::inbox::ScriptedAnswer;
-use crate::protocol::client::MultiRound;
+use crate::dispatch::Outbox as _;
+use crate::protocol::client::{MultiRound, run_rounds};
+use crate::protocol::client_tasks::{TaskClient, follow_task};
+use crate::protocol::tasks::NOTIFICATION;
 use crate::sync::lock;
-use crate::wire::RpcError;
+use crate::wire::{RpcError, notification};
 
 impl TestClient {
     /// Scripts a yes to a confirmation.
@@ -70,11 +73,44 @@ impl TestClient {
 /// A request with this method, whose questions the script answers.
 pub(super) struct Scripted<'a>(pub(super) &'a TestClient, pub(super) &'a str);
 
+impl Scripted<'_> {
+    /// The JSON of the result, after any rounds and any task.
+    pub(super) async fn result(mut self, params: Value) -> Result<String, RpcError> {
+        let json = run_rounds(&mut self, params).await?;
+        follow_task(&mut self, json).await
+    }
+}
+
+impl TaskClient for Scripted<'_> {
+    async fn ask_about(&mut self, method: &'static str, params: Value) -> Result<String, RpcError> {
+        self.0.exchange(method, params).await
+    }
+
+    fn show_status(&mut self, message: &str) {
+        let params = json!({"statusMessage": message});
+        self.0.inbox.send(notification(NOTIFICATION, &params));
+    }
+
+    fn ended(&self, error: Option<RpcError>) -> RpcError {
+        error.unwrap_or_else(|| RpcError::new(RpcError::INTERNAL_ERROR, "The task was cancelled."))
+    }
+
+    fn abandon(&mut self, params: Value) {
+        if tokio::runtime::Handle::try_current().is_ok() {
+            self.0.send("tasks/cancel", params);
+        }
+    }
+}
+
 impl MultiRound for Scripted<'_> {
     type Error = RpcError;
 
     async fn send(&mut self, params: &mut Value) -> Result<String, RpcError> {
         self.0.exchange(self.1, params.clone()).await
+    }
+
+    fn takes_tasks(&self) -> bool {
+        self.1 == "tools/call"
     }
 
     fn fail(&self, fault: String) -> RpcError {

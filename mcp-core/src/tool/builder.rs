@@ -36,7 +36,7 @@ use crate::sync::BoxFuture;
 /// ```
 #[must_use = "finish the tool with `handler`"]
 pub struct ToolBuilder {
-    definition: Definition,
+    pub(crate) definition: Definition,
     scopes: Vec<String>,
     is_strict: bool,
     linked: Option<&'static Linked>,
@@ -235,8 +235,10 @@ impl ToolBuilder {
         T: IntoToolOutput<Shape>,
     {
         let is_wrapped = self.describe_output(T::describe());
+        let starts_task = self.definition.task.is_some_and(|task| !task.starts_by_hand);
         self.finish(definition::handler(reader, move |ctx, arguments| {
-            into_output(handler(ctx, arguments), is_wrapped)
+            let starter = starts_task.then(|| ctx.clone());
+            as_task(starter, into_output(handler(ctx, arguments), is_wrapped))
         }))
     }
 
@@ -327,6 +329,18 @@ fn into_output<T: IntoToolOutput<Shape>, Shape>(
     is_wrapped: bool,
 ) -> BoxFuture<Result<ToolOutput>> {
     Box::pin(async move { running.await?.into_output(is_wrapped) })
+}
+
+/// Polls `running` only once the call of `starter`, if there is one, has become a task.
+fn as_task(
+    starter: Option<Ctx>,
+    running: BoxFuture<Result<ToolOutput>>,
+) -> BoxFuture<Result<ToolOutput>> {
+    let Some(ctx) = starter else { return running };
+    Box::pin(async move {
+        ctx.sink.start_task().await?;
+        running.await
+    })
 }
 
 impl fmt::Debug for ToolBuilder {

@@ -104,6 +104,7 @@ impl Tool {
         let mut definition = Definition::named(name.into());
         definition.listing = self.definition.listing.clone();
         definition.listing["name"] = name.into();
+        definition.task = self.definition.task;
         definition.problems.extend(name_problem(name));
         let (tool, home) = (Arc::clone(self), home.clone());
         Self {

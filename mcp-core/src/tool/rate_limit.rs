@@ -146,6 +146,7 @@ impl RateLimit {
         let (ctx, round) = (call.ctx(), call.ctx().sink.rounds_answered());
         let (caller, server) = (ctx.caller().map(|it| it.subject()), &ctx.context().server);
         match (&self.shared_as, store(server)) {
+            _ if ctx.sink.is_admitted_already() => Ok(Ok(())),
             (Some(limit), Some(store)) if self.calls > 0 => {
                 let charge = Charge {
                     limit,

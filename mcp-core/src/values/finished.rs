@@ -22,6 +22,8 @@ pub enum Outcome {
     Cancelled,
     /// It got questions in place of a result, and the client may send it again with the answers.
     InputRequired,
+    /// It got a task in place of a result. The end of that is reported too.
+    TaskStarted,
 }
 
 /// A request that has ended. See [`ServerBuilder::on_finished`](crate::ServerBuilder::on_finished).

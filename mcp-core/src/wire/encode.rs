@@ -140,6 +140,13 @@ impl ResultWriter {
         self.raw("}}");
         self.0
     }
+
+    /// The result in a finished reply to `id`.
+    pub(crate) fn without_envelope(mut reply: Vec<u8>, id: &RequestId) -> Vec<u8> {
+        reply.pop();
+        reply.drain(..Self::new(id, 0).0.len() - 1);
+        reply
+    }
 }
 
 #[cfg(test)]

@@ -87,7 +87,7 @@ impl RpcError {
     ///
     /// `data` that is too large for a tree is kept as its JSON, in a string.
     #[cold]
-    pub(super) fn read(error: Raw<'_>, mut budget: TreeBudget) -> Self {
+    pub(crate) fn read(error: Raw<'_>, mut budget: TreeBudget) -> Self {
         let (mut code, mut message, mut data) = (None, None, None);
         for_each_member(error.get(), |key, value| match key {
             "code" => code = value.get().parse().ok(),
@@ -102,7 +102,7 @@ impl RpcError {
         }))
     }
 
-    pub(super) fn to_value(&self) -> Value {
+    pub(crate) fn to_value(&self) -> Value {
         let mut error = json!({"code": self.code(), "message": self.message()});
         if let Some(data) = self.data() {
             error["data"] = data.clone();

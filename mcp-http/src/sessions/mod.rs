@@ -276,7 +276,5 @@ fn owner(access: &Access) -> Option<&str> {
 }
 
 fn random_id() -> Option<HeaderValue> {
-    let mut bytes = [0; 16];
-    getrandom::fill(&mut bytes).ok()?;
-    HeaderValue::try_from(format!("{:0ID_LENGTH$x}", u128::from_le_bytes(bytes))).ok()
+    HeaderValue::try_from(toolwright_core::internal::random_id().ok()?).ok()
 }

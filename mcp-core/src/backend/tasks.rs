@@ -1,0 +1,71 @@
+//! Where tasks are kept.
+//!
+//! A store holds versioned records, and knows nothing of their states. Any replica changes a task
+//! by loading it and writing the next version. The replica that runs a task has its *lease*.
+
+use std::future::ready;
+use std::sync::Arc;
+
+use super::{Reply, TaskRecord};
+use crate::sync::BoxFuture;
+
+/// The tasks of a server, in its memory or shared with its replicas.
+pub trait TaskStore: Send + Sync + 'static {
+    /// The newest version, unless its [lifetime](TaskRecord::lifetime) has passed.
+    fn load<'a>(&'a self, id: &'a str) -> Reply<'a, Option<Arc<TaskRecord>>>;
+
+    /// Stores a new task, and gives this replica its lease.
+    ///
+    /// `job` is what another replica needs to run it again, if one may.
+    fn create<'a>(
+        &'a self,
+        task: &'a Arc<TaskRecord>,
+        job: Option<String>,
+        room: Room,
+    ) -> Reply<'a, Written>;
+
+    /// Stores `task` in place of the version before it, and tells the other replicas.
+    ///
+    /// Once it has ended, its lease and its job go. Only a write that adds weight can be `Full`.
+    fn replace<'a>(&'a self, task: &'a Arc<TaskRecord>, room: Room) -> Reply<'a, Written>;
+
+    /// Lets this replica's lease lapse at once.
+    fn release<'a>(&'a self, _id: &'a str) -> Reply<'a, ()> {
+        Box::pin(ready(Ok(())))
+    }
+}
+
+/// What a store may hold once a write is made. A task that is alone in it always fits.
+#[derive(Clone, Copy, Debug)]
+pub struct Room {
+    /// How many tasks, running or ended. Only a new one is refused for this.
+    pub tasks: usize,
+    /// The sum of their [weights](TaskRecord::weight).
+    pub bytes: usize,
+}
+
+/// What came of a write.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Written {
+    /// It is stored.
+    Stored,
+    /// The store has another version than the one before, or none.
+    Stale,
+    /// There is no [`Room`].
+    Full,
+}
+
+/// A replica, as the store that it shares sees it.
+pub trait TaskRunner: Send + Sync + 'static {
+    /// The tasks whose leases it needs renewed.
+    fn running(&self) -> Vec<Arc<str>>;
+
+    /// Whether it takes over tasks, as it does until it is shutting down.
+    fn adopts(&self) -> bool;
+
+    /// Another replica has written this task. `None` after a gap, when any may have changed.
+    fn changed(&self, id: Option<&str>);
+
+    /// Runs or fails a task whose lapsed lease the store has given to this replica. Spawn it.
+    fn adopt(&self, id: &str, job: Option<String>) -> BoxFuture<()>;
+}

@@ -1,0 +1,1 @@
+return redis.call('HGET', key('task:' .. ARGV[3]), 'record')
