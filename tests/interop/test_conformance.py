@@ -24,11 +24,16 @@ ALSO_DEMANDED = {
         "http-custom-header-server-validation",
     ],
 }
+SCENARIOS = [
+    (revision, name)
+    for revision, more in ALSO_DEMANDED.items()
+    for name in required("server", revision) + more
+]
 
 
-def run_suite(mode, folder, *options):
+def run_suite(server, folder, *options):
     """The checks of each scenario that ran."""
-    with http_fixture(mode) as url:
+    with server as url:
         command = ["conformance", "server", "--url", url, "--output-dir", folder, *options]
         subprocess.run(command, stdout=subprocess.DEVNULL, timeout=600, check=False)
     return {
@@ -53,7 +58,10 @@ def faults(checks):
 def results(tmp_path_factory):
     return {
         revision: run_suite(
-            "conformance", tmp_path_factory.mktemp(revision), "--requirements", revision
+            http_fixture("conformance"),
+            tmp_path_factory.mktemp(revision),
+            "--requirements",
+            revision,
         )
         for revision in REQUIRED_COUNT
     }
@@ -64,14 +72,7 @@ def test_the_number_of_required_scenarios(revision):
     assert len(set(required("server", revision))) == REQUIRED_COUNT[revision]
 
 
-@pytest.mark.parametrize(
-    ("revision", "scenario"),
-    [
-        (revision, name)
-        for revision, more in ALSO_DEMANDED.items()
-        for name in required("server", revision) + more
-    ],
-)
+@pytest.mark.parametrize(("revision", "scenario"), SCENARIOS)
 def test_scenario(results, revision, scenario):
     found = faults(results[revision].get(scenario, []))
     assert not found, "\n".join(found)
@@ -79,5 +80,6 @@ def test_scenario(results, revision, scenario):
 
 def test_a_server_without_the_scenarios_tool_fails(tmp_path):
     scenario = "tools-call-image"
-    [fault, *_] = faults(run_suite("showcase", tmp_path, "--scenario", scenario)[scenario])
+    checks = run_suite(http_fixture("showcase"), tmp_path, "--scenario", scenario)
+    [fault, *_] = faults(checks[scenario])
     assert fault.startswith("FAILURE")

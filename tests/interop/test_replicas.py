@@ -1,104 +1,141 @@
-"""Two replicas behind nginx's plain round robin, called by the official clients."""
+"""Replicas behind plain round robin, judged by the official clients and the conformance suite."""
 
-import os
+import json
+import shlex
 import socket
 import subprocess
-import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from pathlib import Path
-from unittest.mock import patch
-from urllib.parse import urlsplit
+from collections import defaultdict
+from contextlib import ExitStack
+from http.client import HTTPConnection
 
 import pytest
 
+from deployment import Valkey, balanced, eventually, replica, requests, settings
 from driver import JUDGES, STATELESS, YES, Refused
-from processes import DEADLINE_SECONDS, http_fixture
+from processes import DEADLINE_SECONDS
+from test_conformance import REQUIRED_COUNT, SCENARIOS, faults, run_suite
 
 TASTE = {"action": "accept", "content": {"cuisine": "清淡", "budget": 150}}
 
-CONFIGURATION = """
-daemon off;
-pid nginx.pid;
-events {{}}
-http {{
-    client_body_temp_path temp; proxy_temp_path temp; fastcgi_temp_path temp;
-    uwsgi_temp_path temp; scgi_temp_path temp;
-    log_format calls '$http_mcp_name $upstream_addr';
-    access_log calls.log calls;
-    upstream replicas {{ server {0}; server {1}; }}
-    server {{
-        listen 127.0.0.1:{port};
-        location / {{
-            proxy_pass http://replicas;
-            proxy_http_version 1.1;
-            proxy_set_header Host $http_host;
-        }}
-    }}
-}}
-"""
-
-pytestmark = pytest.mark.parametrize(
+stateless_clients = pytest.mark.parametrize(
     "connect", [judge for judge in JUDGES if judge.revision == STATELESS], ids=str, indirect=True
 )
 
 
-@contextmanager
-def replica(key: str) -> Iterator[str]:
-    with patch.dict(os.environ, TOOLWRIGHT_STATE_KEY=key * 32), http_fixture("showcase") as url:
-        yield urlsplit(url).netloc
-
-
-@contextmanager
-def nginx(folder: Path, replicas: list[str]) -> Iterator[str]:
-    """Hands nginx a socket that listens already, so there is no port to lose or to wait for."""
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        port, descriptor = listener.getsockname()[1], listener.fileno()
-        listener.setblocking(False)
-        (folder / "nginx.conf").write_text(CONFIGURATION.format(*replicas, port=port))
-        child = subprocess.Popen(
-            ["nginx", "-p", folder, "-c", "nginx.conf", "-e", "stderr"],
-            env=os.environ | {"NGINX": f"{descriptor};"},
-            pass_fds=[descriptor],
-        )
-    try:
-        yield f"http://127.0.0.1:{port}/mcp"
-    finally:
-        # Not killed, which would leave its worker behind.
-        child.terminate()
-        child.wait()
-
-
-def rounds(folder: Path, count: int) -> list[str]:
-    """The replica of each round. nginx logs a request just after it has answered it."""
-    deadline = time.monotonic() + DEADLINE_SECONDS
-    while True:
-        lines = (folder / "calls.log").read_text().splitlines()
-        found = [line.removeprefix("dinner ") for line in lines if line.startswith("dinner ")]
-        if len(found) >= count or time.monotonic() > deadline:
-            return found
-        time.sleep(0.01)
-
-
 @pytest.fixture
 def balance(tmp_path):
-    """Starts a replica for each key, and nginx. Gives its URL and their addresses."""
+    """Starts the showcase once for each environment, and gives nginx's URL."""
     with ExitStack() as running:
-
-        def balance(*keys):
-            replicas = [running.enter_context(replica(key)) for key in keys]
-            return running.enter_context(nginx(tmp_path, replicas)), replicas
-
-        yield balance
+        yield lambda *each: running.enter_context(balanced(tmp_path, "showcase", each))
 
 
+@pytest.fixture(scope="module")
+def store():
+    with Valkey() as store:
+        yield store
+
+
+@stateless_clients
 def test_the_rounds_of_a_call_land_on_different_replicas(balance, connect, tmp_path):
-    url, (one, other) = balance("k", "k")
+    url = balance(settings(), settings())
     assert connect(url).text("dinner", {}, TASTE, YES) == "清淡 for 150: booked"
-    assert rounds(tmp_path, 3) in ([one, other, one], [other, one, other])
+
+    def rounds():
+        return [address for name, address, _ in requests(tmp_path) if name == "dinner"]
+
+    eventually(lambda: len(rounds()) >= 3)
+    first, second, third = rounds()
+    assert first == third != second
 
 
+@stateless_clients
 def test_replicas_with_different_keys_refuse_each_other_s_rounds(balance, connect):
-    url, _ = balance("k", "x")
+    url = balance(settings("k"), settings("x"))
     with pytest.raises(Refused, match="requestState"):
         connect(url).text("dinner", {}, TASTE, YES)
+
+
+def test_three_replicas_with_a_store_are_one_server(store, balance, connect):
+    client = connect(balance(*[settings(store=store.url)] * 3))
+    client.order("follow", uri="note://1")
+    for _ in range(3):
+        assert client.text("dinner", {}, TASTE, YES) == "清淡 for 150: booked"
+        client.call("toggle")
+        assert client.next_event("updated") == {"uri": "note://1"}
+        client.next_event("toolsChanged")
+
+
+@pytest.fixture(scope="module")
+def conformance(store, tmp_path_factory):
+    """For each revision, the checks of each scenario and what nginx logged."""
+
+    def run(revision):
+        folder = tmp_path_factory.mktemp(revision)
+        server = balanced(folder, "conformance", [settings(store=store.url)] * 3)
+        return run_suite(server, folder, "--requirements", revision), requests(folder)
+
+    return {revision: run(revision) for revision in REQUIRED_COUNT}
+
+
+@pytest.mark.parametrize(("revision", "scenario"), SCENARIOS)
+def test_scenario(conformance, revision, scenario):
+    found = faults(conformance[revision][0].get(scenario, []))
+    assert not found, "\n".join(found)
+
+
+def test_the_sessions_of_the_scenarios_were_spread_over_the_replicas(conformance):
+    replicas = defaultdict(set)
+    for _, address, session in conformance["2025-11-25"][1]:
+        replicas[session].add(address)
+    assert sum(len(each) == 3 for each in replicas.values()) >= 20
+
+
+@pytest.fixture(scope="module")
+def guarded(tmp_path_factory):
+    """A store with TLS and passwords. Gives its port, and the certificates of two authorities."""
+    folder = tmp_path_factory.mktemp("tls")
+
+    def certify(name, *options):
+        command = shlex.split("openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes")
+        files = ["-subj", f"/CN={name}", "-keyout", f"{name}.key", "-out", f"{name}.pem"]
+        subprocess.run([*command, *files, *options], cwd=folder, capture_output=True, check=True)
+
+    certify("ours")
+    certify("other")
+    extensions = ["-addext", "subjectAltName=IP:127.0.0.1", "-addext", "basicConstraints=CA:FALSE"]
+    certify("store", "-CA", "ours.pem", "-CAkey", "ours.key", *extensions)
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    with Valkey(
+        *["--bind", "127.0.0.1", "--tls-port", str(port), "--tls-auth-clients", "no"],
+        *["--tls-cert-file", folder / "store.pem", "--tls-key-file", folder / "store.key"],
+        *["--requirepass", "p@ss/词"],
+        # As the manual has it.
+        *shlex.split("--user ann on >secret ~showcase:* &showcase:* +@all -@dangerous"),
+    ):
+        yield port, folder
+
+
+@pytest.mark.parametrize(
+    ("login", "authority", "problem"),
+    [
+        (":p%40ss%2F%E8%AF%8D@", "ours", None),
+        ("ann:secret@", "ours", None),
+        ("ann:wrong@", "ours", "WRONGPASS"),
+        ("", "ours", "NOAUTH"),
+        ("ann:secret@", "other", "cannot be reached"),
+    ],
+)
+def test_tls_and_passwords(guarded, login, authority, problem):
+    port, folder = guarded
+    environment = settings(store=f"rediss://{login}127.0.0.1:{port}")
+    environment["SSL_CERT_FILE"] = str(folder / f"{authority}.pem")
+    initialize = {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": {}}
+    with replica("showcase", environment) as address:
+        connection = HTTPConnection(address, timeout=DEADLINE_SECONDS)
+        headers = {"content-type": "application/json"}
+        connection.request("POST", "/mcp", json.dumps(initialize), headers)
+        response = connection.getresponse()
+        body = response.read().decode()
+    assert response.status == (503 if problem else 200), body
+    assert (problem or "serverInfo") in body

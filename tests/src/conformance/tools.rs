@@ -97,20 +97,19 @@ async fn test_tool_with_progress(ctx: Ctx) -> &'static str {
     "Done."
 }
 
-/// Adds a tool, or removes it again.
+/// Adds a tool and removes it again, which leaves all replicas with the same list.
 #[tool]
 async fn test_trigger_tool_change(ctx: Ctx) -> Result<()> {
     /// Comes and goes.
     #[tool(read_only)]
     async fn transient() {}
 
-    if !ctx.tools().remove("transient") {
-        ctx.tools().add(transient)?;
-    }
+    ctx.tools().add(transient)?;
+    ctx.tools().remove("transient");
     Ok(())
 }
 
-/// Adds a prompt, or removes it again.
+/// Adds a prompt and removes it again.
 #[tool]
 async fn test_trigger_prompt_change(ctx: Ctx) -> Result<()> {
     /// Comes and goes.
@@ -119,9 +118,8 @@ async fn test_trigger_prompt_change(ctx: Ctx) -> Result<()> {
         "Be brief."
     }
 
-    if !ctx.prompts().remove("transient") {
-        ctx.prompts().add(transient)?;
-    }
+    ctx.prompts().add(transient)?;
+    ctx.prompts().remove("transient");
     Ok(())
 }
 
