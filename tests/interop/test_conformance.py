@@ -14,14 +14,26 @@ from processes import http_fixture
 from requirement_sets import required
 
 REQUIRED_COUNT = {"2025-11-25": 30, "2026-07-28": 37}
-# Unscored by the suite, and demanded here. The rest are for what Toolwright does not offer: the
-# extensions, and resuming a stream.
+# The tenth, of notifications, always skips itself.
+TASKS = [
+    "tasks-capability-negotiation",
+    "tasks-dispatch-and-envelope",
+    "tasks-lifecycle",
+    "tasks-mrtr-composition",
+    "tasks-mrtr-input",
+    "tasks-request-headers",
+    "tasks-request-state-removal",
+    "tasks-required-task-error",
+    "tasks-wire-fields",
+]
+# Unscored by the suite, and demanded here. Toolwright does not offer to resume a stream.
 ALSO_DEMANDED = {
     "2025-11-25": ["json-schema-2020-12", "server-session-lifecycle"],
     "2026-07-28": [
         "json-schema-2020-12",
         "http-header-validation",
         "http-custom-header-server-validation",
+        *TASKS,
     ],
 }
 SCENARIOS = [

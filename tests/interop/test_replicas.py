@@ -13,7 +13,7 @@ import pytest
 from deployment import Valkey, balanced, eventually, replica, requests, settings
 from driver import JUDGES, STATELESS, YES, Refused
 from processes import DEADLINE_SECONDS
-from test_conformance import REQUIRED_COUNT, SCENARIOS, faults, run_suite
+from test_conformance import REQUIRED_COUNT, SCENARIOS, TASKS, faults, run_suite
 
 TASTE = {"action": "accept", "content": {"cuisine": "清淡", "budget": 150}}
 
@@ -90,13 +90,23 @@ def test_the_sessions_of_the_scenarios_were_spread_over_the_replicas(conformance
     assert sum(len(each) == 3 for each in replicas.values()) >= 20
 
 
+@pytest.mark.parametrize("scenario", TASKS)
+def test_tasks_with_requests_that_alternate_between_two_replicas(store, tmp_path, scenario):
+    server = balanced(tmp_path, "conformance", [settings(store=store.url)] * 2)
+    found = faults(run_suite(server, tmp_path, "--scenario", scenario)[scenario])
+    assert not found, "\n".join(found)
+    assert len({address for _, address, _ in requests(tmp_path)}) == 2
+
+
 @pytest.fixture(scope="module")
 def guarded(tmp_path_factory):
     """A store with TLS and passwords. Gives its port, and the certificates of two authorities."""
     folder = tmp_path_factory.mktemp("tls")
 
     def certify(name, *options):
-        command = shlex.split("openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes")
+        command = shlex.split(
+            "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes"
+        )
         files = ["-subj", f"/CN={name}", "-keyout", f"{name}.key", "-out", f"{name}.pem"]
         subprocess.run([*command, *files, *options], cwd=folder, capture_output=True, check=True)
 

@@ -6,6 +6,7 @@ pub mod errors;
 pub mod faulty;
 pub mod http;
 pub mod hungry;
+pub mod jobs;
 pub mod member;
 pub mod ordered;
 pub mod runaway;

@@ -20,4 +20,5 @@ mod replicas;
 mod runaway;
 mod showcase;
 mod stdio;
+mod tasks;
 mod zoo;

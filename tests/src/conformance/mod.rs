@@ -7,6 +7,7 @@ mod media;
 mod prompts;
 mod questions;
 mod resources;
+mod tasks;
 mod tools;
 
 use toolwright::NoArguments;
@@ -20,6 +21,7 @@ pub fn server() -> ServerBuilder {
         questions::add_to,
         resources::add_to,
         prompts::add_to,
+        tasks::add_to,
     ];
     let empty = Server::builder("conformance", "1.0.0");
     parts.iter().fold(empty, |server, add_to| add_to(server))

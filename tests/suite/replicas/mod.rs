@@ -6,6 +6,7 @@ mod outages;
 mod rate_limits;
 mod sessions;
 mod setup;
+mod tasks;
 pub mod valkey;
 
 use serde_json::{Value, json};
