@@ -42,12 +42,12 @@ pub use toolwright_core::{
     Amount, Answer, App, AppPermission, AskError, BuildError, Cache, Call, Caller, Capability,
     ClientInfo, Content, Ctx, Entry, EntryKind, Error, Finished, Icon, InternalErrors,
     IntoMessages, IntoPrompt, IntoResource, IntoResourceContents, IntoServer, IntoTool,
-    IntoToolOutput, LogLevel, Middleware, NoArguments, NoTasks, OrToolError, Outcome, Partial, Prompt,
-    PromptBuilder, PromptFuture, PromptMessage, Prompts, ProtocolExtension, Question, RateLimit,
-    Resource, ResourceBuilder, ResourceContents, ResourceFuture, ResourceLink, Resources, Result,
-    Revision, Root, RpcError, Sampled, Sampling, ServeError, Server, ServerBuilder, State,
-    TimedOut, Timeout, Tool, ToolBuilder, ToolError, ToolFuture, ToolOutput, Tools, Toolset,
-    TraceContext, Unconfirmed, lint, testing,
+    IntoToolOutput, LogLevel, Middleware, NoArguments, NoTasks, OrToolError, Outcome, Partial,
+    Prompt, PromptBuilder, PromptFuture, PromptMessage, Prompts, ProtocolExtension, Question,
+    RateLimit, Resource, ResourceBuilder, ResourceContents, ResourceFuture, ResourceLink,
+    Resources, Result, Revision, Root, RpcError, Sampled, Sampling, ServeError, Server,
+    ServerBuilder, State, TimedOut, Timeout, Tool, ToolBuilder, ToolError, ToolFuture, ToolOutput,
+    Tools, Toolset, TraceContext, Unconfirmed, lint, testing,
 };
 pub use toolwright_macros::{data, prompt, resource, tool, toolset};
 #[cfg(feature = "skills")]

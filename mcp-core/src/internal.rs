@@ -55,7 +55,9 @@ pub mod serve {
     };
     pub use crate::error::require_no_runtime;
     pub use crate::protocol::unsupported_version;
-    pub use crate::server::{DESTRUCTOR_TIME, Stopping, has_work_to_start, limits, start, stop_tasks};
+    pub use crate::server::{
+        DESTRUCTOR_TIME, Stopping, has_work_to_start, limits, start, stop_tasks,
+    };
     pub use crate::values::Access;
 }
 

@@ -10,8 +10,8 @@ use http::{HeaderValue, Method, Request, Response, StatusCode};
 use tokio::time::timeout;
 use toolwright_core::internal::backend::store;
 use toolwright_core::internal::headers::SESSION_ID;
-use toolwright_core::internal::serve::{DESTRUCTOR_TIME, Stopping, limits, stop_tasks};
 use toolwright_core::internal::serve::{Access, TransportInfo};
+use toolwright_core::internal::serve::{DESTRUCTOR_TIME, Stopping, limits, stop_tasks};
 use toolwright_core::{Caller, Revision, Server};
 
 use crate::allowed::{self, Allowed};
@@ -89,7 +89,10 @@ impl Endpoint {
         self.sessions.close();
         let grace_period = limits(&self.server).grace_period;
         let handed_over = stop_tasks(&self.server, Stopping::Repeatable);
-        _ = tokio::join!(self.calls.finish(grace_period), timeout(grace_period, handed_over));
+        _ = tokio::join!(
+            self.calls.finish(grace_period),
+            timeout(grace_period, handed_over)
+        );
         _ = timeout(DESTRUCTOR_TIME, stop_tasks(&self.server, Stopping::All)).await;
         if let Some(store) = store(&self.server) {
             // The store has reported its outage, and nothing more can be done about it.

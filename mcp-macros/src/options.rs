@@ -161,7 +161,9 @@ impl Options {
             Some(value) if string_literal(&value).is_some_and(|it| it.value() == "required") => {
                 self.builder.extend(quote!(.task_required()));
             }
-            Some(value) => (settings.errors).add(value, "write `task` alone, or `task = \"required\"`"),
+            Some(value) => {
+                (settings.errors).add(value, "write `task` alone, or `task = \"required\"`")
+            }
         }
         self.starts_when_confirmed = self.confirm.is_some() && by_hand.is_none();
         if self.starts_when_confirmed || by_hand.is_some() {

@@ -30,6 +30,7 @@ http {{
             proxy_pass http://replicas;
             proxy_http_version 1.1;
             proxy_set_header Host $http_host;
+            {more}
         }}
     }}
 }}
@@ -91,13 +92,14 @@ def replica(mode: str, environment: dict[str, str]) -> Iterator[str]:
 
 
 @contextmanager
-def nginx(folder: Path, replicas: list[str]) -> Iterator[str]:
+def nginx(folder: Path, replicas: list[str], more: str = "") -> Iterator[str]:
     """Hands nginx a socket that listens already, so there is no port to lose or to wait for."""
     with socket.create_server(("127.0.0.1", 0)) as listener:
         port, descriptor = listener.getsockname()[1], listener.fileno()
         listener.setblocking(False)
         servers = " ".join(f"server {address};" for address in replicas)
-        (folder / "nginx.conf").write_text(CONFIGURATION.format(servers=servers, port=port))
+        configuration = CONFIGURATION.format(servers=servers, port=port, more=more)
+        (folder / "nginx.conf").write_text(configuration)
         child = subprocess.Popen(
             ["nginx", "-p", folder, "-c", "nginx.conf", "-e", "stderr"],
             env=os.environ | {"NGINX": f"{descriptor};"},

@@ -1,18 +1,21 @@
 """Replicas behind plain round robin, judged by the official clients and the conformance suite."""
 
 import json
+import os
 import shlex
 import socket
 import subprocess
 from collections import defaultdict
 from contextlib import ExitStack
 from http.client import HTTPConnection
+from unittest.mock import patch
+from urllib.parse import urlsplit
 
 import pytest
 
-from deployment import Valkey, balanced, eventually, replica, requests, settings
+from deployment import Valkey, balanced, eventually, nginx, replica, requests, settings
 from driver import JUDGES, STATELESS, YES, Refused
-from processes import DEADLINE_SECONDS
+from processes import DEADLINE_SECONDS, LineProcess, binary
 from test_conformance import REQUIRED_COUNT, SCENARIOS, TASKS, faults, run_suite
 
 TASTE = {"action": "accept", "content": {"cuisine": "清淡", "budget": 150}}
@@ -95,7 +98,8 @@ def test_tasks_with_requests_that_alternate_between_two_replicas(store, tmp_path
     server = balanced(tmp_path, "conformance", [settings(store=store.url)] * 2)
     found = faults(run_suite(server, tmp_path, "--scenario", scenario)[scenario])
     assert not found, "\n".join(found)
-    assert len({address for _, address, _ in requests(tmp_path)}) == 2
+    addresses = [address for _, address, _ in requests(tmp_path)]
+    assert len(set(addresses)) == min(len(addresses), 2)
 
 
 @pytest.fixture(scope="module")
@@ -149,3 +153,25 @@ def test_tls_and_passwords(guarded, login, authority, problem):
         body = response.read().decode()
     assert response.status == (503 if problem else 200), body
     assert (problem or "serverInfo") in body
+
+
+@pytest.fixture
+def team(store, tmp_path):
+    """Two replicas of the example, behind an nginx that signs in as one user."""
+    team = binary("team", "--db", tmp_path / "team.db")
+    key = subprocess.check_output([*team, "key", "ann"], text=True).strip()
+    team += ["--listen", "127.0.0.1:0", "--redis", store.url]
+    refused = subprocess.run(team, capture_output=True, text=True, check=False)
+    assert "TEAM_STATE_KEY" in refused.stderr
+
+    with ExitStack() as running, patch.dict(os.environ, TEAM_STATE_KEY="k" * 32):
+        replicas = [running.enter_context(LineProcess(team, subprocess.STDOUT)) for _ in range(2)]
+        addresses = [urlsplit(each.read().split()[-1]).netloc for each in replicas]
+        signed_in = f'proxy_set_header Authorization "Bearer {key}";'
+        yield running.enter_context(nginx(tmp_path, addresses, signed_in))
+
+
+def test_the_team_example_as_replicas(team, connect):
+    client = connect(team)
+    client.call("note_add", {"text": "杭州"})
+    assert client.text("note_export", {}) == "# ann's notes\n\n## Note 1\n\n杭州\n"

@@ -103,7 +103,11 @@ def test_trial(tmp_path):
 
         number = 0
         while len(tasks) < TASKS:
-            number, tool, home = number + 1, chance.choice(["survey", "charge"]), chance.choice(live)
+            number, tool, home = (
+                number + 1,
+                chance.choice(["survey", "charge"]),
+                chance.choice(live),
+            )
             arguments = {"number": number, "milliseconds": chance.choice([0, 200, 1000, 3000])}
             begun = home.ask("tools/call", tool, {"name": tool, "arguments": arguments})
             if not begun:

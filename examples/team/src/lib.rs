@@ -4,6 +4,7 @@
 //! callers apart: their sessions, what they can see, and how much they may call.
 
 mod admin;
+mod export;
 mod keys;
 mod notes;
 mod store;
@@ -16,7 +17,7 @@ use axum::middleware::from_fn_with_state;
 use axum::routing::get;
 use toolwright::http::Http;
 use toolwright::prelude::*;
-use toolwright::{Finished, RateLimit};
+use toolwright::{Finished, NoTasks, RateLimit};
 
 pub use store::{Store, TeamError};
 
@@ -27,8 +28,12 @@ const ADMIN: &str = "admin";
 pub fn server(store: Arc<Store>, calls_per_minute: u32) -> ServerBuilder {
     let admin = Store::admin(Arc::clone(&store))
         .visible(|ctx, _| ctx.caller().is_some_and(|caller| caller.has_scope(ADMIN)));
+    let limit = RateLimit::new(calls_per_minute, Duration::from_secs(60));
     server!()
         .toolset(Arc::clone(&store))
+        .merge(Store::export(Arc::clone(&store)))
+        // A host that cannot follow a task is told to come back, before it would give up.
+        .when_no_tasks(NoTasks::Poll(Duration::from_secs(20)))
         .merge(admin)
         // This one rule guards both reading `notes://{user}` and subscribing to it.
         .visible(|ctx, entry| {
@@ -36,7 +41,7 @@ pub fn server(store: Arc<Store>, calls_per_minute: u32) -> ServerBuilder {
             ctx.caller()
                 .is_some_and(|caller| owner.is_none_or(|owner| owner == caller.subject()))
         })
-        .middleware(RateLimit::new(calls_per_minute, Duration::from_secs(60)).per_caller())
+        .middleware(limit.per_caller().shared("calls"))
         .max_calls_per_caller(8)
         .map_error(|error: &TeamError| Some(Error::tool(error)))
         .on_finished(audit)

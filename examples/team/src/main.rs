@@ -6,6 +6,7 @@ use team::Store;
 use tokio::net::TcpListener;
 use toolwright::Result;
 use toolwright::http::Http;
+use toolwright::redis::Redis;
 
 /// An MCP server on HTTP for a team's notes.
 #[derive(Parser)]
@@ -23,6 +24,9 @@ struct Options {
     /// How many tool calls each user may make in a minute.
     #[arg(long, default_value = "120", value_name = "CALLS")]
     calls_per_minute: u32,
+    /// Be one of the replicas that share this Redis or Valkey. Each needs the same TEAM_STATE_KEY.
+    #[arg(long, value_name = "URL")]
+    redis: Option<String>,
     #[command(subcommand)]
     command: Option<Command>,
 }
@@ -52,7 +56,14 @@ fn main() -> Result<()> {
 
 #[tokio::main]
 async fn serve(store: Arc<Store>, options: Options) -> Result<()> {
-    let server = team::server(Arc::clone(&store), options.calls_per_minute).build()?;
+    let mut server = team::server(Arc::clone(&store), options.calls_per_minute);
+    if let Some(url) = &options.redis {
+        let advice =
+            "--redis needs TEAM_STATE_KEY: the same 32 or more random bytes for each replica";
+        let key = std::env::var("TEAM_STATE_KEY").or(Err(advice))?;
+        server = server.backend(Redis::new(url)?).request_state_key(key);
+    }
+    let server = server.build()?;
     let hosts = options.allow_host.iter();
     let mcp = hosts.fold(Http::new(server), |mcp, host| mcp.allow_host(host));
     let listener = TcpListener::bind(&options.listen).await;

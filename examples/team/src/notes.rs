@@ -10,9 +10,9 @@ use crate::{Store, TeamError, user};
 const MOST_NOTES: u32 = 1000;
 
 #[toolwright::data(output)]
-struct Note {
-    id: i64,
-    text: String,
+pub(crate) struct Note {
+    pub(crate) id: i64,
+    pub(crate) text: String,
 }
 
 // No tool takes a user's name as an argument: the caller decides whose notes these are.
@@ -64,7 +64,7 @@ impl Store {
         Ok(notes.map(|note| note.text).collect::<Vec<_>>().join("\n\n"))
     }
 
-    fn newest(&self, owner: &str, before: i64, limit: u32) -> Result<Vec<Note>> {
+    pub(crate) fn newest(&self, owner: &str, before: i64, limit: u32) -> Result<Vec<Note>> {
         let db = self.db();
         let sql = "SELECT id, text FROM notes WHERE owner = ? AND id < ? ORDER BY id DESC LIMIT ?";
         let mut query = db.prepare(sql)?;

@@ -55,7 +55,9 @@ pub(crate) fn conclude(
             failure::missing_capability(context).map_or(Ok(Output::Tool(output)), Err)
         }
         Some(result) => result,
-        None => Err(Error::internal(failure::subject(context, kind) + " panicked")),
+        None => Err(Error::internal(
+            failure::subject(context, kind) + " panicked",
+        )),
     };
     // A task's result was held against the limit when it was stored.
     let limit = (context.server.inner.settings.max_result_bytes)

@@ -172,7 +172,8 @@ async fn respond(
         resumed?;
         let ctx = Ctx::new(responder.clone());
         match handler {
-            Handler::Tool(tool) => match tool.definition.task.and(context.server.inner.tasks.get()) {
+            Handler::Tool(tool) => match tool.definition.task.and(context.server.inner.tasks.get())
+            {
                 None => Call::start(ctx, tool).await.map(Output::Tool),
                 Some(tasks) => {
                     let output;

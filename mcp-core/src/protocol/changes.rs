@@ -142,7 +142,10 @@ pub(crate) fn changed(change: &Change, subscription: Option<&RequestId>) -> Vec<
 
 /// Tells of a task that has these JSON members.
 pub(crate) fn task_changed(members: &str, subscription: &RequestId) -> Vec<u8> {
-    let mut message = notification(tasks::NOTIFICATION, &tagged(Value::Null, Some(subscription)));
+    let mut message = notification(
+        tasks::NOTIFICATION,
+        &tagged(Value::Null, Some(subscription)),
+    );
     message.truncate(message.len() - "}}".len());
     message.extend([",", members, "}}"].concat().bytes());
     message

@@ -43,7 +43,10 @@ impl<C: TaskClient> Drop for Followed<'_, C> {
 }
 
 /// The JSON of a call's result: `json` itself, or else that of the task which it announces.
-pub async fn follow_task<C: TaskClient>(client: &mut C, mut json: String) -> Result<String, C::Error> {
+pub async fn follow_task<C: TaskClient>(
+    client: &mut C,
+    mut json: String,
+) -> Result<String, C::Error> {
     if text(&json, "resultType") != "task" {
         return Ok(json);
     }
@@ -94,7 +97,9 @@ pub async fn follow_task<C: TaskClient>(client: &mut C, mut json: String) -> Res
             }
         }
         let interval = member("pollIntervalMs").and_then(|it| it.get().parse().ok());
-        let interval = interval.unwrap_or(INTERVALS.2).clamp(INTERVALS.0, INTERVALS.1);
+        let interval = interval
+            .unwrap_or(INTERVALS.2)
+            .clamp(INTERVALS.0, INTERVALS.1);
         tokio::time::sleep(Duration::from_millis(interval)).await;
     }
 }

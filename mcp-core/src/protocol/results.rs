@@ -255,7 +255,10 @@ impl Encoder<'_> {
 
     fn task(self, members: &str) -> Vec<u8> {
         let mut result = self.open(members.len());
-        result.raw(members).key("_meta").raw(&self.identity.signature);
+        result
+            .raw(members)
+            .key("_meta")
+            .raw(&self.identity.signature);
         result.finish()
     }
 

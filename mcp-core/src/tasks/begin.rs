@@ -51,7 +51,9 @@ pub(super) async fn call(tasks: Arc<Tasks>, request: Ctx, tool: Arc<Tool>) -> Re
         ending => ending,
     };
 
-    let task = run.task().ok_or_else(|| Error::internal("the task has no record"))?;
+    let task = run
+        .task()
+        .ok_or_else(|| Error::internal("the task has no record"))?;
     let reply = match poll {
         Some(_) => Output::Tool(polling::come_back(&task)),
         None => Output::Task(wire::created(&task)),

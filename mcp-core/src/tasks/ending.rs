@@ -136,14 +136,16 @@ async fn store_end(run: &Run, mut outcome: Outcome, mut end: TaskEnd) {
             Ok(stored) => break stored,
             Err(Unstored::Store(_)) => sleep(RETRY_PAUSE).await,
             Err(Unstored::Full) => {
-                let message = "The task has run, but there is no room for its result (`max_task_bytes`).";
+                let message =
+                    "The task has run, but there is no room for its result (`max_task_bytes`).";
                 end = failure(&RpcError::new(RpcError::INTERNAL_ERROR, message));
                 outcome = Outcome::ProtocolError;
             }
         }
     };
     // A write whose answer was lost is ours all the same.
-    let is_ours = |task: &TaskRecord| task.attempt == run.attempt && task.end.as_ref() == Some(&end);
+    let is_ours =
+        |task: &TaskRecord| task.attempt == run.attempt && task.end.as_ref() == Some(&end);
     if let Some(stored) = stored.filter(|stored| is_ours(&stored.task)) {
         let span = Span::current();
         span.record("outcome", tracing::field::debug(outcome));
@@ -157,7 +159,8 @@ async fn store_end(run: &Run, mut outcome: Outcome, mut end: TaskEnd) {
 
 /// The end of a task whose handler was cut off for this cause.
 pub(super) fn interruption(cause: &str) -> TaskEnd {
-    let message = format!("The task was interrupted: {cause}. Its work may or may not have happened.");
+    let message =
+        format!("The task was interrupted: {cause}. Its work may or may not have happened.");
     failure(&RpcError::new(RpcError::INTERNAL_ERROR, message))
 }
 
@@ -166,7 +169,12 @@ fn failure(error: &RpcError) -> TaskEnd {
 }
 
 /// Tells `on_finished` of a task's end. Whoever stores the end does, so that it is told once.
-pub(super) fn report(server: &Server, task: &TaskRecord, caller: Option<&Caller>, outcome: Outcome) {
+pub(super) fn report(
+    server: &Server,
+    task: &TaskRecord,
+    caller: Option<&Caller>,
+    outcome: Outcome,
+) {
     server.report_finished(&Finished {
         method: Some("tools/call"),
         name: Some(&task.tool),

@@ -50,7 +50,11 @@ impl AddedMethod for Method {
         let answers = match method {
             Self::Update => match request.params()?["inputResponses"].take() {
                 Value::Object(answers) => answers,
-                _ => return Err(RpcError::invalid_params("`inputResponses` must be an object")),
+                _ => {
+                    return Err(RpcError::invalid_params(
+                        "`inputResponses` must be an object",
+                    ));
+                }
             },
             _ => Map::new(),
         };

@@ -84,7 +84,10 @@ impl Tasks {
     /// The server's tasks. Asking for the first time makes it serve the extension.
     fn of(server: &Server) -> Arc<Self> {
         let tasks = server.inner.tasks.get_or_init(|| {
-            server.inner.identity.declare_extension(EXTENSION, &json!({}));
+            server
+                .inner
+                .identity
+                .declare_extension(EXTENSION, &json!({}));
             methods::add_to(server);
             Arc::new(Self {
                 store: match store(server) {

@@ -48,7 +48,10 @@ where
     let id = json!({"type": "string", "description": "The id that the other tool gave."});
     let schema = json!({"type": "object", "properties": {"task_id": id}, "required": ["task_id"]});
     let mut tool = (builder.closed_world()).handler_with_schema(schema, move |ctx, it: Value| {
-        handler(ctx, it["task_id"].as_str().unwrap_or_default().trim().into())
+        handler(
+            ctx,
+            it["task_id"].as_str().unwrap_or_default().trim().into(),
+        )
     });
     tool.definition.stays_at_home = true;
     tool
@@ -116,8 +119,10 @@ fn result_of(end: &TaskEnd) -> Result<ToolOutput> {
 async fn cancel_task(ctx: Ctx, id: String) -> Result<ToolOutput> {
     let tasks = Tasks::of(&ctx.context().server);
     let task = find(&tasks, &ctx, &id).await?;
-    Ok(ToolOutput::of_text(match tasks.cancel(&ctx, task).await? {
-        true => "The task is cancelled.".into(),
-        false => "The task had ended already. `task_result` says how.".into(),
-    }))
+    Ok(ToolOutput::of_text(
+        match tasks.cancel(&ctx, task).await? {
+            true => "The task is cancelled.".into(),
+            false => "The task had ended already. `task_result` says how.".into(),
+        },
+    ))
 }

@@ -102,7 +102,13 @@ impl Run {
     /// It leaves out the id, which is all that guards the task of a caller who has not signed in.
     pub(super) fn span(&self) -> Span {
         let (tool, attempt, empty) = (self.tool.name(), self.attempt, tracing::field::Empty);
-        tracing::info_span!("task", tool, attempt, outcome = empty, otel.status_code = empty)
+        tracing::info_span!(
+            "task",
+            tool,
+            attempt,
+            outcome = empty,
+            otel.status_code = empty
+        )
     }
 
     /// Runs the handler until it ends, or until its task says that it must.
@@ -187,7 +193,9 @@ impl Run {
         let limit = self.context.server.inner.settings.limits.share_of(access);
         let is_theirs = |run: &&Arc<Self>| {
             let other = &run.context.access;
-            run.id != self.id && !matches!(other, Access::Local) && other.account() == access.account()
+            run.id != self.id
+                && !matches!(other, Access::Local)
+                && other.account() == access.account()
         };
         if let Some((_, limit)) = limit
             && by_id.values().filter(is_theirs).count() >= limit

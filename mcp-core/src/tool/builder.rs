@@ -235,7 +235,10 @@ impl ToolBuilder {
         T: IntoToolOutput<Shape>,
     {
         let is_wrapped = self.describe_output(T::describe());
-        let starts_task = self.definition.task.is_some_and(|task| !task.starts_by_hand);
+        let starts_task = self
+            .definition
+            .task
+            .is_some_and(|task| !task.starts_by_hand);
         self.finish(definition::handler(reader, move |ctx, arguments| {
             let starter = starts_task.then(|| ctx.clone());
             as_task(starter, into_output(handler(ctx, arguments), is_wrapped))

@@ -27,6 +27,15 @@ async fn six() {}
 #[tool(annotations(read_only_hint = true))]
 async fn seven() {}
 
+/// Not a kind of task.
+#[tool(task = "optional")]
+async fn eight() {}
+
+/// A start with no task.
+#[tool(manual_start)]
+async fn nine() {}
+
 fn main() {
+    let _ = server!().tool(eight).tool(nine);
     let _ = server!().tool(one).tool(two).tool(three).tool(four).tool(five).tool(six).tool(seven);
 }

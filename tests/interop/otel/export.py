@@ -131,6 +131,23 @@ def test_rounds_of_questions_are_siblings_in_one_trace_on_http(
     assert url == f"http://{sent[0]['server.address']}:{sent[0]['server.port']}/mcp"
 
 
+def test_a_task_s_work_is_in_the_trace_of_its_call(receiver: Receiver) -> None:
+    meta = {
+        "io.modelcontextprotocol/protocolVersion": ERAS[1],
+        "io.modelcontextprotocol/clientCapabilities": {
+            "extensions": {"io.modelcontextprotocol/tasks": {}}
+        },
+    }
+    reply = run([TRACED, "stdio"], environment(receiver.url, "server"), [call(1, "job", meta)])
+
+    [innermost], [task] = (receiver.named("server", name) for name in ["own work", "task"])
+    names = [name for _, _, name in receiver.ancestry(innermost)]
+    assert names == ["tools/call job", "task", "own work"]
+    assert task.status.code == task.status.STATUS_CODE_ERROR
+    assert attributes(task)["outcome"] == "ToolError"
+    assert json.loads(reply.stdout)["result"]["taskId"].encode() not in receiver.bodies
+
+
 def test_the_parent_is_in_meta_or_else_in_the_header(receiver: Receiver) -> None:
     cases = {"both": traceparent(IN_META), "header": None, "malformed": "00-nonsense"}
     headers = {

@@ -31,6 +31,12 @@ async fn fail(is_internal: bool) -> Result<()> {
     })
 }
 
+/// Fail in a task, after some work.
+#[tool(task, read_only)]
+fn job() -> Result<()> {
+    tracing::info_span!("own work").in_scope(|| Err(Error::tool("no such folder")))
+}
+
 /// Never end.
 #[tool(read_only)]
 async fn hang() {
@@ -39,7 +45,12 @@ async fn hang() {
 
 fn main() -> Result<()> {
     let _telemetry = toolwright::otel::init()?;
-    let server = server!().tool(echo).tool(careful).tool(fail).tool(hang);
+    let server = server!()
+        .tool(echo)
+        .tool(careful)
+        .tool(fail)
+        .tool(hang)
+        .tool(job);
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     match &arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["stdio"] => server.run_stdio()?,

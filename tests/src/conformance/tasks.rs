@@ -59,13 +59,22 @@ async fn confirm_delete(ctx: Ctx, filename: String) -> Result<String> {
 #[tool(task, read_only)]
 async fn multi_input(ctx: Ctx) -> Result<String> {
     let (name, is_sure) = try_join!(ctx.elicit::<Name>("Who?"), ctx.confirm("Sure?"))?;
-    Ok(format!("{:?}: {is_sure}", name.accepted().map(|it| it.name)))
+    Ok(format!(
+        "{:?}: {is_sure}",
+        name.accepted().map(|it| it.name)
+    ))
 }
 
 /// Asks in a round, and then becomes a task.
 #[tool(task = "required", manual_start, read_only)]
 async fn test_tool_with_task(ctx: Ctx) -> Result<String> {
-    let answer = ctx.elicit::<Name>("What is your name?").key("user_name").await?;
+    let answer = ctx
+        .elicit::<Name>("What is your name?")
+        .key("user_name")
+        .await?;
     ctx.start_task().await?;
-    Ok(format!("Hello, {}!", answer.accepted().map_or("stranger".into(), |it| it.name)))
+    Ok(format!(
+        "Hello, {}!",
+        answer.accepted().map_or("stranger".into(), |it| it.name)
+    ))
 }

@@ -24,10 +24,16 @@ struct Stepped {
 
 impl Stepped {
     fn start(store: &Valkey, server: ServerBuilder, lease: Duration) -> Self {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build();
         let runtime = runtime.unwrap();
-        let server = server.backend(store.backend().lease(lease)).request_state_key(KEY);
-        let ann = Caller::new("ann").with_scopes(["admin"]).with_claims(json!("secret"));
+        let server = server
+            .backend(store.backend().lease(lease))
+            .request_state_key(KEY);
+        let ann = Caller::new("ann")
+            .with_scopes(["admin"])
+            .with_claims(json!("secret"));
         let client = runtime.block_on(async { TestClient::builder().caller(ann).connect(server) });
         Self { client, runtime }
     }
@@ -50,23 +56,45 @@ fn a_repeatable_task_runs_again_with_its_answers_and_no_second_charge() {
     let id = start().run(async |client| {
         let id = client.begin("restore").await;
         client.until(&id, |task| keys(task) == ["question-1"]).await;
-        client.update(&id, json!({"question-1": yes(true)})).await.unwrap();
+        client
+            .update(&id, json!({"question-1": yes(true)}))
+            .await
+            .unwrap();
         lab.sees(&["began"]).await;
         id
     });
-    assert!(!store.ask(&["HGETALL", &format!("showcase:1:task:{}", id.as_str().unwrap())]).contains("secret"));
+    assert!(
+        !store
+            .ask(&[
+                "HGETALL",
+                &format!("showcase:1:task:{}", id.as_str().unwrap())
+            ])
+            .contains("secret")
+    );
     start().run(async |client| {
         lab.sees(&["began", "dropped", "began"]).await;
         lab.open();
         client.until(&id, |task| keys(task) == ["question-2"]).await;
     });
     start().run(async |client| {
-        let asking = client.until(&id, |task| keys(task) != ["question-2"] && !keys(task).is_empty()).await;
-        assert_eq!(keys(&asking), ["question-3"]);
-        client.update(&id, json!({"question-3": yes(false)})).await.unwrap();
+        // It is the same question, so a user who is answering it is not asked again.
+        eventually(async || lab.events().len() == 6).await;
+        assert_eq!(
+            keys(&client.about("get", &id).await.unwrap()),
+            ["question-2"]
+        );
+        client
+            .update(&id, json!({"question-2": yes(false)}))
+            .await
+            .unwrap();
         let done = client.reaches(&id, "completed").await;
         assert_eq!(text(&done), r#"true false Some(("ann", true, Null))"#);
-        lab.reports(&[Outcome::InputRequired, Outcome::TaskStarted, Outcome::Success]).await;
+        lab.reports(&[
+            Outcome::InputRequired,
+            Outcome::TaskStarted,
+            Outcome::Success,
+        ])
+        .await;
     });
 }
 
@@ -78,14 +106,21 @@ fn a_write_is_not_repeated_and_a_replica_that_lost_its_lease_stores_nothing() {
     let id = stalled.run(async |client| (client.begin("pay").await, lab.sees(&["began"]).await).0);
     let failed = other.run(async |client| client.reaches(&id, "failed").await);
     let message = failed["error"]["message"].as_str().unwrap();
-    assert!(message.ends_with("Its work may or may not have happened."), "{message}");
+    assert!(
+        message.ends_with("Its work may or may not have happened."),
+        "{message}"
+    );
 
     lab.open();
     stalled.run(async |client| {
         eventually(async || lab.events().len() == 2).await;
         Http::new(client.server().clone()).shutdown().await;
-        assert_eq!(client.about("get", &id).await.unwrap()["error"], failed["error"]);
-        lab.reports(&[Outcome::TaskStarted, Outcome::ProtocolError]).await;
+        assert_eq!(
+            client.about("get", &id).await.unwrap()["error"],
+            failed["error"]
+        );
+        lab.reports(&[Outcome::TaskStarted, Outcome::ProtocolError])
+            .await;
     });
 }
 
@@ -95,7 +130,8 @@ fn a_stalled_run_cannot_end_a_task_that_runs_elsewhere() {
     let (store, [first, second]) = (Valkey::start(), [(); 2].map(|()| Lab::default()));
     let stalled = Stepped::start(&store, first.server(), SHORT_LEASE);
     let other = Stepped::start(&store, second.server(), Duration::from_secs(5));
-    let id = stalled.run(async |client| (client.begin("import").await, first.sees(&["began"]).await).0);
+    let id =
+        stalled.run(async |client| (client.begin("import").await, first.sees(&["began"]).await).0);
     other.run(async |_| second.sees(&["began"]).await);
     first.open();
     stalled.run(async |client| {
@@ -112,11 +148,18 @@ fn a_stalled_run_cannot_end_a_task_that_runs_elsewhere() {
 fn a_task_that_outlives_three_replicas_fails() {
     let (store, lab) = (Valkey::start(), Lab::default());
     let start = || Stepped::start(&store, lab.server(), SHORT_LEASE);
-    let has_begun = async |runs: usize| eventually(async || lab.events().len() == 2 * runs - 1).await;
+    let has_begun =
+        async |runs: usize| eventually(async || lab.events().len() == 2 * runs - 1).await;
     let id = start().run(async |client| (client.begin("import").await, has_begun(1).await).0);
     (2..=3).for_each(|runs| start().run(async |_| has_begun(runs).await));
     let failed = start().run(async |client| client.reaches(&id, "failed").await);
-    assert!(failed["statusMessage"].as_str().unwrap().contains("each replica"), "{failed}");
+    assert!(
+        failed["statusMessage"]
+            .as_str()
+            .unwrap()
+            .contains("each replica"),
+        "{failed}"
+    );
     assert_eq!(lab.events().len(), 6);
 }
 
@@ -125,7 +168,12 @@ fn a_task_that_outlives_three_replicas_fails() {
 fn a_shutdown_hands_over_what_may_be_repeated_any_number_of_times() {
     let (store, lab) = (Valkey::start(), Lab::default());
     let start = || Stepped::start(&store, lab.server().grace_period(SHORT_LEASE), LONG_LEASE);
-    let runs = || lab.events().iter().filter(|event| *event == "began").count();
+    let runs = || {
+        lab.events()
+            .iter()
+            .filter(|event| *event == "began")
+            .count()
+    };
     let (mut ids, mut expected) = (None, 2);
     for _ in 0..5 {
         start().run(async |client| {
@@ -142,7 +190,13 @@ fn a_shutdown_hands_over_what_may_be_repeated_any_number_of_times() {
     start().run(async |client| {
         client.reaches(&import, "completed").await;
         let failed = client.about("get", &pay).await.unwrap();
-        assert!(failed["statusMessage"].as_str().unwrap().contains("shut down"), "{failed}");
+        assert!(
+            failed["statusMessage"]
+                .as_str()
+                .unwrap()
+                .contains("shut down"),
+            "{failed}"
+        );
     });
 }
 
@@ -155,8 +209,16 @@ fn during_an_outage_no_task_begins_and_a_running_one_keeps_its_result() {
         let id = client.begin("pay").await;
         lab.sees(&["began"]).await;
         store.kill();
-        for error in [client.call("pay", json!({})).await.unwrap_err(), client.about("get", &id).await.unwrap_err()] {
-            assert!(error.message().starts_with("Tasks are unavailable: the store"), "{error}");
+        for error in [
+            client.call("pay", json!({})).await.unwrap_err(),
+            client.about("get", &id).await.unwrap_err(),
+        ] {
+            assert!(
+                error
+                    .message()
+                    .starts_with("Tasks are unavailable: the store"),
+                "{error}"
+            );
         }
         lab.open();
         lab.sees(&["began", "ended"]).await;
@@ -185,7 +247,9 @@ fn a_call_that_is_no_task_makes_no_trip_to_the_store() {
     let (store, lab) = (Valkey::start(), Lab::default());
     let scripts = || {
         let statistics = store.ask(&["INFO", "commandstats"]);
-        let lines = statistics.lines().filter(|line| line.starts_with("cmdstat_eval"));
+        let lines = statistics
+            .lines()
+            .filter(|line| line.starts_with("cmdstat_eval"));
         lines.collect::<String>()
     };
     Stepped::start(&store, lab.server(), LONG_LEASE).run(async |client| {
@@ -211,12 +275,23 @@ fn the_tasks_of_format_1_open() {
     let [done, failed, cancelled, orphan] = ["a", "b", "c", "d"].map(|it| json!(it.repeat(32)));
     Stepped::start(&store, lab.server(), SHORT_LEASE).run(async |client| {
         let done = client.about("get", &done).await.unwrap();
-        assert_eq!((text(&done), &done["createdAt"]), ("paid", &json!("2026-12-31T23:59:59.000Z")));
-        assert_eq!(client.about("get", &failed).await.unwrap()["error"]["code"], 4001);
+        assert_eq!(
+            (text(&done), &done["createdAt"]),
+            ("paid", &json!("2026-12-31T23:59:59.000Z"))
+        );
+        assert_eq!(
+            client.about("get", &failed).await.unwrap()["error"]["code"],
+            4001
+        );
         client.reaches(&cancelled, "cancelled").await;
         // The confirmation and the first answer are found again, so only the last question is put.
-        client.until(&orphan, |task| keys(task) == ["question-3"]).await;
-        client.update(&orphan, json!({"question-3": yes(true)})).await.unwrap();
+        client
+            .until(&orphan, |task| keys(task) == ["question-3"])
+            .await;
+        client
+            .update(&orphan, json!({"question-3": yes(true)}))
+            .await
+            .unwrap();
         let restored = client.reaches(&orphan, "completed").await;
         assert_eq!(text(&restored), r#"true true Some(("ann", true, Null))"#);
     });

@@ -95,7 +95,20 @@ on_both_stores! {
 
 #[test]
 fn the_settings_of_tasks_belong_to_the_whole_server() {
-    let merged = server!().when_no_tasks(Default::default()).task_ttl(Duration::MAX);
-    let merged = merged.max_tasks(1).max_task_bytes(1).max_calls_per_caller(1);
-    assert_eq!(server!().merge(merged).build().unwrap_err().problems().count(), 5);
+    let merged = server!()
+        .when_no_tasks(Default::default())
+        .task_ttl(Duration::MAX);
+    let merged = merged
+        .max_tasks(1)
+        .max_task_bytes(1)
+        .max_calls_per_caller(1);
+    assert_eq!(
+        server!()
+            .merge(merged)
+            .build()
+            .unwrap_err()
+            .problems()
+            .count(),
+        5
+    );
 }

@@ -129,8 +129,13 @@ impl Lab {
     async fn restore(&self, ctx: Ctx) -> Result<String> {
         let first = ctx.confirm("Overwrite?").await?;
         self.hold().await;
-        let caller = ctx.caller().map(|it| (it.subject(), it.has_scope("admin"), it.claims()));
-        Ok(format!("{first} {} {caller:?}", ctx.confirm("Tidy?").await?))
+        let caller = ctx
+            .caller()
+            .map(|it| (it.subject(), it.has_scope("admin"), it.claims()));
+        Ok(format!(
+            "{first} {} {caller:?}",
+            ctx.confirm("Tidy?").await?
+        ))
     }
 
     /// Becomes a task only for a slow case.
@@ -167,7 +172,10 @@ pub trait Tasking {
 impl Tasking for TestClient {
     async fn begin(&self, tool: &str) -> Value {
         let mut params = json!({"name": tool, "arguments": {"folder": "杭州"}});
-        let mut reply = self.request_once("tools/call", params.clone()).await.unwrap();
+        let mut reply = self
+            .request_once("tools/call", params.clone())
+            .await
+            .unwrap();
         if reply["resultType"] == "input_required" {
             params["requestState"] = reply["requestState"].take();
             params["inputResponses"] = json!({"question-1": yes(true)});
@@ -194,7 +202,9 @@ impl Tasking for TestClient {
 
     async fn reaches(&self, id: &Value, status: &str) -> Value {
         let is_final = |task: &Value| task.get("result").or(task.get("error")).is_some();
-        let task = self.until(id, |task| task["status"] == status || is_final(task)).await;
+        let task = self
+            .until(id, |task| task["status"] == status || is_final(task))
+            .await;
         assert_eq!(task["status"], status, "{task}");
         task
     }

@@ -130,11 +130,19 @@ async fn only_a_server_with_a_task_tool_has_the_extension() {
         found["capabilities"]["extensions"].take()
     };
     assert_eq!(declared().await, Value::Null);
-    assert_eq!(client.about("get", &json!("a")).await.unwrap_err().code(), -32601);
+    assert_eq!(
+        client.about("get", &json!("a")).await.unwrap_err().code(),
+        -32601
+    );
 
     let late = Tool::builder("late").description("Comes late.").task();
     let late = late.handler(|_, _: toolwright::NoArguments| async { Ok("done") });
     client.server().tools().add(late).unwrap();
-    assert_eq!(declared().await, json!({"io.modelcontextprotocol/tasks": {}}));
-    client.reaches(&client.begin("late").await, "completed").await;
+    assert_eq!(
+        declared().await,
+        json!({"io.modelcontextprotocol/tasks": {}})
+    );
+    client
+        .reaches(&client.begin("late").await, "completed")
+        .await;
 }

@@ -48,7 +48,11 @@ pub enum Store {
 
 impl Store {
     /// Two replicas of the lab's server. In memory they are one.
-    fn replicas(&self, lab: &Lab, settings: impl Fn(ServerBuilder) -> ServerBuilder) -> [Server; 2] {
+    fn replicas(
+        &self,
+        lab: &Lab,
+        settings: impl Fn(ServerBuilder) -> ServerBuilder,
+    ) -> [Server; 2] {
         let server = || settings(lab.server());
         match self {
             Self::Memory => std::array::repeat(server().build().unwrap()),
@@ -71,5 +75,7 @@ impl Store {
 /// A client of this revision that can be asked, and does not declare tasks.
 fn without_tasks(revision: Revision) -> TestClientBuilder {
     let capabilities = json!({"elicitation": {"form": {}}});
-    TestClient::builder().revision(revision).capabilities(capabilities)
+    TestClient::builder()
+        .revision(revision)
+        .capabilities(capabilities)
 }

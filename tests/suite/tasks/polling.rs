@@ -10,7 +10,10 @@ use super::*;
 const ERAS: [Revision; 2] = [Revision::V2025_11_25, Revision::LATEST];
 
 fn polled(store: &Store, revision: Revision, milliseconds: u64) -> (Lab, [TestClient; 2]) {
-    let (lab, wait) = (Lab::default(), NoTasks::Poll(Duration::from_millis(milliseconds)));
+    let (lab, wait) = (
+        Lab::default(),
+        NoTasks::Poll(Duration::from_millis(milliseconds)),
+    );
     let replicas = store.replicas(&lab, |server| server.when_no_tasks(wait).max_tasks(4));
     (lab, replicas.map(|it| without_tasks(revision).connect(it)))
 }
@@ -18,8 +21,13 @@ fn polled(store: &Store, revision: Revision, milliseconds: u64) -> (Lab, [TestCl
 /// The arguments that an interim result tells the model to use.
 fn told(output: ToolOutput) -> Value {
     let text = output.text();
-    assert!(!output.is_error() && text.contains("`task_result`"), "{text}");
-    text[text.find('{').unwrap()..=text.find('}').unwrap()].parse().unwrap()
+    assert!(
+        !output.is_error() && text.contains("`task_result`"),
+        "{text}"
+    );
+    text[text.find('{').unwrap()..=text.find('}').unwrap()]
+        .parse()
+        .unwrap()
 }
 
 on_both_stores! {
@@ -115,5 +123,8 @@ fn an_author_s_tool_cannot_have_the_name_of_ours() {
 
     let server = server!().when_no_tasks(NoTasks::Poll(Duration::ZERO));
     let error = server.tool(task_cancel).build().unwrap_err().to_string();
-    assert!(error.contains("`task_cancel`: `NoTasks::Poll` needs this name"), "{error}");
+    assert!(
+        error.contains("`task_cancel`: `NoTasks::Poll` needs this name"),
+        "{error}"
+    );
 }

@@ -4,6 +4,7 @@ use tempfile::NamedTempFile;
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 use toolwright::client::Event;
 use toolwright::serde_json::json;
+use toolwright::{Caller, testing::TestClient};
 
 use super::*;
 
@@ -142,7 +143,7 @@ async fn only_an_administrator_sees_and_removes_users() {
             ..
         } = team(revision, 100).await;
         bob.add("mine").await.unwrap();
-        assert_eq!(bob.client.tools().await.unwrap().len(), 3);
+        assert_eq!(bob.client.tools().await.unwrap().len(), 6);
         let hidden = bob.client.call("user_list", json!({})).await.unwrap_err();
         assert!(hidden.to_string().contains("Unknown tool"), "{hidden}");
 
@@ -254,4 +255,27 @@ async fn a_key_is_needed_for_all_but_the_health_route_and_owns_its_session() {
             .status()
             .is_success()
     );
+}
+
+#[tokio::test]
+async fn an_export_has_every_page_of_the_caller_s_notes_and_reports_progress() {
+    for revision in BOTH_ERAS {
+        let team = team(revision, 1000).await;
+        team.alice.add("not for bob").await.unwrap();
+        for number in 1..=101 {
+            team.bob.add(&format!("第 {number} 条")).await.unwrap();
+        }
+        let document = team.bob.says("note_export", json!({})).await.unwrap();
+        assert!(document.starts_with("# bob's notes\n\n## Note 102\n\n第 101 条\n"));
+        assert!(document.ends_with("## Note 2\n\n第 1 条\n"));
+        assert_eq!(document.matches("## Note").count(), 101);
+
+        let as_bob = TestClient::builder()
+            .caller(Caller::new("bob"))
+            .capabilities(json!({}));
+        let without_tasks = as_bob.connect(team::server(team.store, 1));
+        without_tasks.call("note_export", json!({})).await.unwrap();
+        let last = without_tasks.notifications().pop().unwrap();
+        assert_eq!(last["params"]["message"], "101 of 101 notes");
+    }
 }
