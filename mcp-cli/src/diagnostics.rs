@@ -19,7 +19,7 @@ pub fn label(key: &str) -> String {
     format!("[{}] ", printable(key))
 }
 
-/// Shows a log message, or junk.
+/// Shows a log message, a warning or junk.
 pub fn show(label: &str, event: Event) {
     let remark = match event {
         Event::Junk(junk) => match count_junk(label) {
@@ -27,6 +27,7 @@ pub fn show(label: &str, event: Event) {
             MAX_JUNK_LINES => "warning: more such output follows, which only --trace shows".into(),
             _ => return,
         },
+        Event::Warning(warning) => format!("warning: {warning}"),
         Event::Log(log) => match log.data() {
             Value::String(text) => format!("log ({}): {text}", log.level().as_str()),
             data => format!("log ({}): {data}", log.level().as_str()),

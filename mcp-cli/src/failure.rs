@@ -100,9 +100,13 @@ impl From<ClientError> for Failure {
             ErrorKind::Connect => Status::Unreachable,
             _ => Status::Protocol,
         };
+        let advice = match error.kind() {
+            ErrorKind::Timeout => "\nnote: --timeout SECONDS gives the server longer",
+            _ => "",
+        };
         Self {
             rpc: error.rpc().cloned(),
-            ..Self::new(status, error)
+            ..Self::new(status, format_args!("{error}{advice}"))
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod call;
 mod check;
+mod completions;
 mod diagnostics;
 mod failure;
 mod hub;
@@ -16,7 +17,7 @@ mod terminal;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory as _, Parser};
 
 use failure::Outcome;
 
@@ -26,10 +27,13 @@ use failure::Outcome;
 enum Command {
     List(list::List),
     Call(call::Call),
+    Read(call::Read),
+    Prompt(call::Prompt),
     Check(check::Check),
     Hub(hub::Hub),
     New(new::New),
     Install(install::Install),
+    Completions(completions::Completions),
 }
 
 impl Command {
@@ -39,6 +43,9 @@ impl Command {
         match self {
             Self::List(list) => session::run(&list.target, list.run()),
             Self::Call(call) => session::run(&call.target, call.run()),
+            Self::Read(read) => session::run(&read.target, read.run()),
+            Self::Prompt(prompt) => session::run(&prompt.target, prompt.run()),
+            Self::Completions(completions) => completions.run(Self::command()),
             Self::Check(check) => session::run(&check.target, check.run()),
             Self::Hub(hub) => session::block_on(hub.run()),
             Self::New(new) => new.run(),

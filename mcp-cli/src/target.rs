@@ -108,7 +108,10 @@ impl Target {
     }
 
     /// A host for one run, whose clients are finished by `finish`.
-    pub fn host(&self, finish: fn(ClientBuilder) -> ClientBuilder) -> HostBuilder {
+    pub fn host(
+        &self,
+        finish: impl Fn(ClientBuilder) -> ClientBuilder + Send + Sync + 'static,
+    ) -> HostBuilder {
         let (clients, is_traced) = (self.clients(), self.trace);
         let on_event = move |event| match event {
             HostEvent::Server {

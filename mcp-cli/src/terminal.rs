@@ -18,10 +18,17 @@ pub fn print(text: impl Display) -> Outcome<()> {
 
 /// Writes JSON to stdout, on one line.
 pub fn print_json(value: &Value) -> Outcome<()> {
+    print_json_text(&value.to_string())
+}
+
+/// The same for JSON that is text already.
+pub fn print_json_text(json: &str) -> Outcome<()> {
     // JSON allows DEL and the C1 controls unescaped, and terminals act on them.
     let mut text = String::new();
-    for character in value.to_string().chars() {
+    for character in json.chars() {
         match character {
+            // In JSON these stand only between tokens.
+            '\t' | '\n' | '\r' => {}
             control if control.is_control() => text += &format!("\\u{:04x}", u32::from(control)),
             plain => text.push(plain),
         }

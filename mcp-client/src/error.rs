@@ -64,6 +64,8 @@ pub enum ErrorKind {
     Protocol,
     /// The server asked a question that no handler answered.
     Unanswered,
+    /// The call became a task, which the server or another client cancelled. It may have run in part.
+    Cancelled,
     /// Signing in or refreshing a token failed, so the request did not run.
     SignIn,
 }

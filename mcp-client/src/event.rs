@@ -35,6 +35,8 @@ pub enum Event {
     Junk(String),
     /// A line of the process's stderr. A very long one comes in pieces.
     Stderr(String),
+    /// A fault of the server's that the client has worked around, or a name that may fail in a model.
+    Warning(String),
 }
 
 impl Event {
@@ -92,6 +94,9 @@ impl LogMessage {
 
 /// How far a request has come.
 ///
+/// A call that became a task reports once when it does, and then each new status message.
+/// [`done`](Self::done) counts those messages.
+///
 /// ```no_run
 /// # use toolwright::{client::*, serde_json::json};
 /// # async fn example(client: Client) -> toolwright::Result<()> {
@@ -106,6 +111,7 @@ pub struct Progress {
     done: f64,
     total: Option<f64>,
     message: Option<String>,
+    task_id: Option<String>,
 }
 
 impl Progress {
@@ -114,7 +120,32 @@ impl Progress {
             done: params["progress"].as_f64()?,
             total: params["total"].as_f64(),
             message: params["message"].as_str().map(String::from),
+            task_id: None,
         })
+    }
+
+    pub(crate) fn of_task(id: &str, count: u32, status: &str) -> Self {
+        Self {
+            done: count.into(),
+            total: None,
+            message: (!status.is_empty()).then(|| status.into()),
+            task_id: Some(id.into()),
+        }
+    }
+
+    /// The id of the task that the call became, if it did.
+    ///
+    /// ```no_run
+    /// # use toolwright::{client::*, serde_json::json};
+    /// # async fn example(client: Client) -> toolwright::Result<()> {
+    /// let export = client.call("export", json!({})).on_progress(|step| {
+    ///     eprintln!("task {:?}: {:?}", step.task_id(), step.message());
+    /// });
+    /// println!("{}", export.await?.text());
+    /// # Ok(()) }
+    /// ```
+    pub fn task_id(&self) -> Option<&str> {
+        self.task_id.as_deref()
     }
 
     /// The work done so far, in the server's own unit.

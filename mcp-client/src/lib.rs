@@ -17,9 +17,11 @@ mod listing;
 mod negotiation;
 mod question;
 mod request;
+mod roots;
 mod session;
 mod settings;
 mod stdio;
+mod task;
 mod transport;
 
 pub use client::{Client, ClientBuilder};

@@ -1,6 +1,11 @@
 //! The entries of a server's lists.
 
 use serde_json::Value;
+use toolwright_core::ToolOutput;
+use toolwright_core::internal::client::structured_text;
+use toolwright_core::internal::{Invalid, validate};
+
+use crate::error::{ClientError, excerpt};
 
 /// A tool, as its server lists it.
 ///
@@ -82,6 +87,42 @@ impl ToolInfo {
     /// The JSON Schema of its structured result.
     pub fn output_schema(&self) -> Option<&Value> {
         Some(&self.0["outputSchema"]).filter(|schema| !schema.is_null())
+    }
+
+    /// Holds a result against the output schema. A tool error passes, as does a tool without one.
+    ///
+    /// ```no_run
+    /// # use toolwright::{client::*, serde_json::json};
+    /// # async fn example(client: Client, tool: ToolInfo) -> toolwright::Result<()> {
+    /// let output = client.call(tool.name(), json!({"city": "Oslo"})).await?;
+    /// tool.check_output(&output)?;
+    /// # Ok(()) }
+    /// ```
+    ///
+    /// # Errors
+    /// If `structuredContent` is missing or does not fit, with each place that does not. Also if
+    /// there is no verdict, as for a schema that refers to another document: nothing is fetched.
+    pub fn check_output(&self, output: &ToolOutput) -> Result<(), ClientError> {
+        let Some(schema) = self.output_schema().filter(|_| !output.is_error()) else {
+            return Ok(());
+        };
+        // The client reads a null as absent.
+        let json = structured_text(output);
+        let fault = match (json, validate(schema, json.unwrap_or("null"))) {
+            (_, Ok(())) => return Ok(()),
+            (None, _) => "has no `structuredContent`, which its output schema promises".into(),
+            (_, Err(Invalid::Faults(faults))) => {
+                format!("does not fit its output schema:\n{faults}")
+            }
+            (_, Err(Invalid::Unchecked(why))) => {
+                format!(
+                    "cannot be held against its output schema: {}",
+                    excerpt(&why)
+                )
+            }
+        };
+        let tool = excerpt(self.name());
+        Err(ClientError::bad_result(format!("of `{tool}` {fault}")))
     }
 
     /// Whether it is marked as changing nothing. That is only the server's word.

@@ -28,6 +28,7 @@ use crate::error::excerpt;
 pub struct Question {
     kind: Capability,
     params: Value,
+    written: String,
 }
 
 impl Question {
@@ -54,6 +55,12 @@ impl Question {
     /// All of the parameters, as they came.
     pub fn params(&self) -> &Value {
         &self.params
+    }
+
+    /// The JSON of the parameters, as it was written.
+    #[doc(hidden)]
+    pub fn as_written(&self) -> &str {
+        &self.written
     }
 }
 
@@ -145,23 +152,38 @@ where
     Arc::new(move |question| Box::pin(ask(question)))
 }
 
+/// A server's request, before anything is known of it.
+pub(crate) struct Asked {
+    pub(crate) method: String,
+    pub(crate) params: Value,
+    /// The JSON of `params`.
+    pub(crate) written: String,
+}
+
 /// Puts a question to `handler`, unless it is of a kind that the client never offered to take.
 pub(crate) async fn answer(
     handler: Option<&Handler>,
     capabilities: &Value,
-    method: &str,
-    params: Value,
+    Asked {
+        method,
+        params,
+        written,
+    }: Asked,
 ) -> Result<Value, RpcError> {
     let refusal = |reason| {
-        let message = format!("the client {reason} `{}`", excerpt(method));
+        let message = format!("the client {reason} `{}`", excerpt(&method));
         RpcError::new(RpcError::METHOD_NOT_FOUND, message)
     };
-    let kind = question_kind(method, &params).ok_or_else(|| refusal("does not know"))?;
+    let kind = question_kind(&method, &params).ok_or_else(|| refusal("does not know"))?;
     let handler = handler.ok_or_else(|| refusal("has no question handler for"))?;
     if !declares(capabilities, kind) {
         return Err(refusal("declared no capability for this"));
     }
-    let question = Question { kind, params };
+    let question = Question {
+        kind,
+        params,
+        written,
+    };
     let form = question.schema().cloned();
     handler(question).await.into_result(form.as_ref())
 }

@@ -6,11 +6,13 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use tokio::sync::SetOnce;
 use toolwright_core::internal::client::ClientIdentity;
+use toolwright_core::internal::relay::Onward;
 use toolwright_core::internal::wire::TreeBudget;
 use toolwright_core::{LogLevel, Revision};
 
 use crate::event::{Direction, Event, Progress};
 use crate::question::Handler;
+use crate::roots::KeptRoots;
 
 type WireCallback = Arc<dyn Fn(Direction, &str) + Send + Sync>;
 
@@ -28,6 +30,7 @@ pub(crate) struct Settings {
     pub(crate) on_question: Option<Handler>,
     pub(crate) on_event: Option<Arc<dyn Fn(Event) + Send + Sync>>,
     pub(crate) on_wire: Option<WireCallback>,
+    pub(crate) kept_roots: Option<Arc<KeptRoots>>,
 }
 
 #[derive(Clone, Default)]
@@ -37,8 +40,8 @@ pub(crate) struct RequestOptions {
     pub(crate) on_question: Option<Handler>,
     /// Declared in place of the client's, where the revision has a way to.
     pub(crate) capabilities: Option<Value>,
-    /// The JSON of a relayed call's `arguments`, which are never built into a tree.
-    pub(crate) raw_arguments: Option<Arc<str>>,
+    /// Another client's request, which this one stands for.
+    pub(crate) onward: Option<Arc<Onward>>,
     /// Gets the kinds of notification that a subscription is granted.
     pub(crate) acknowledged: Option<Arc<SetOnce<Value>>>,
 }
@@ -67,6 +70,7 @@ impl Default for Settings {
             on_question: None,
             on_event: None,
             on_wire: None,
+            kept_roots: None,
         }
     }
 }
@@ -89,12 +93,20 @@ impl Settings {
         }
     }
 
+    /// The capabilities of a request that states its own.
+    pub(crate) fn declared(&self, options: &RequestOptions) -> Value {
+        match (&options.capabilities, &options.onward) {
+            (Some(own), _) => own.clone(),
+            (None, Some(onward)) => onward.capabilities(),
+            (None, None) => self.capabilities(options.on_question.as_ref()),
+        }
+    }
+
     pub(crate) fn identity(&self, revision: Revision, options: &RequestOptions) -> ClientIdentity {
-        let usual = || self.capabilities(options.on_question.as_ref());
         ClientIdentity {
             revision,
             info: self.info.clone(),
-            capabilities: options.capabilities.clone().unwrap_or_else(usual),
+            capabilities: self.declared(options),
             log_level: self.log_level.map(LogLevel::as_str),
         }
     }
@@ -107,6 +119,11 @@ impl Settings {
         if let Some(callback) = &self.on_event {
             callback(event);
         }
+    }
+
+    pub(crate) fn warn(&self, warning: String) {
+        tracing::warn!("{warning}");
+        self.emit(Event::Warning(warning));
     }
 
     pub(crate) fn trace(&self, direction: Direction, message: &[u8]) {

@@ -1,5 +1,6 @@
 //! All that Toolwright's other crates use of this one, beyond its API. None of it is stable.
 
+pub use crate::arguments::{Invalid, validate};
 pub use crate::error::cause_chain;
 pub use crate::extension::IntoSkill;
 pub use crate::protocol::{Features, LATEST_HANDSHAKE, client, client_tasks, headers, keys, tasks};
@@ -13,6 +14,7 @@ pub use crate::text::{clip, printable};
 /// The words of MCP Apps.
 pub mod apps {
     pub use crate::apps::*;
+    pub use crate::server::apps::has_apps;
 }
 
 /// What replicas share.
@@ -36,15 +38,15 @@ pub mod stderr {
 pub mod wire {
     pub use crate::wire::{
         Incoming, LineBuffer, MAX_DEPTH, Malformed, Message, Params, Raw, Request, RequestId,
-        Response, TreeBudget, error_reply, member, notification, on_one_line, parse, request,
-        result_reply, string,
+        Response, TreeBudget, error_reply, for_each_at, for_each_item, for_each_member, member,
+        notification, on_one_line, parse, replace_strings, request, result_reply, string,
+        with_member,
     };
 }
 
-/// Serving another server's tools as our own.
+/// Standing for other servers.
 pub mod relay {
-    pub use crate::ask::{relay_question as question, relay_ticket as ticket};
-    pub use crate::tool::{relay_request as request, relay_tool as tool};
+    pub use crate::relay::*;
 }
 
 /// What a transport hands messages to.

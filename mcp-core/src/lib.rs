@@ -17,6 +17,7 @@ mod extension;
 mod methods;
 mod prompt;
 mod protocol;
+mod relay;
 mod report;
 mod resource;
 mod schema;

@@ -1,5 +1,8 @@
 //! Telling which name a peer meant, for "did you mean".
 
+use crate::text::clip;
+use crate::wire::RpcError;
+
 /// No name this long is a typing mistake, and comparing all of it would be slow.
 const LONGEST_NAME: usize = 128;
 
@@ -40,6 +43,14 @@ impl Spelling {
             }
         }
         nearest
+    }
+
+    /// The refusal of a name that was not found, with the nearest that could be.
+    pub fn unknown(kind: &str, name: &str, known: &mut dyn Iterator<Item = &str>) -> RpcError {
+        let name = clip(name, 128);
+        let hint = (Self::of(&name).nearest(known)).map(|real| format!(". Did you mean {real:?}?"));
+        let message = format!("Unknown {kind} {name:?}{}", hint.unwrap_or_default());
+        RpcError::new(RpcError::INVALID_PARAMS, message)
     }
 
     /// The distance, if it is so small for their length that one is a misspelling of the other.

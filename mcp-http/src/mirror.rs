@@ -48,7 +48,7 @@ pub(crate) fn check(
         agree(headers::NAME, stated.as_deref(), Some(&name))?;
     }
 
-    for mirrored in prepared.mirrored_arguments() {
+    for mirrored in &*prepared.mirrored_arguments() {
         let stated = decoded(map, &mirrored.header)?;
         let argument = (request.params.arguments).and_then(|all| find(all, &mirrored.path));
         match (stated.as_deref(), argument) {

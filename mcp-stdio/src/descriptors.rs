@@ -51,7 +51,7 @@ pub fn claim() -> io::Result<()> {
 }
 
 /// The private stdin and stdout, which can be served once.
-pub(crate) fn take() -> io::Result<(File, File)> {
+pub fn take() -> io::Result<(File, File)> {
     claim()?;
     match std::mem::replace(&mut *lock(&STREAMS), Streams::Served) {
         Streams::Claimed(input, output) => Ok((input, output)),

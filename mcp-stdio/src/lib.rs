@@ -17,6 +17,8 @@ use toolwright_core::internal::serve::require_no_runtime;
 use toolwright_core::{IntoServer, ServeError, Server};
 
 pub use descriptors::claim;
+#[doc(hidden)]
+pub use descriptors::take as take_streams;
 use runtime::Runtime;
 use session::Session;
 

@@ -26,6 +26,13 @@ def example_command(name: str, data: Path) -> list[str]:
     return binary(name, option, data) if option else binary(name)
 
 
+def hub(folder: Path, servers: dict[str, list[str]], *options: str) -> list[str]:
+    """The command of a hub in front of these commands. Its file is written into `folder`."""
+    entries = {key: {"command": words[0], "args": words[1:]} for key, words in servers.items()}
+    (config := folder / "servers.json").write_text(json.dumps({"mcpServers": entries}))
+    return binary("toolwright", "hub", "--startup-wait", "60", "--config", config, *options)
+
+
 class LineProcess:
     """A child whose lines are read with a deadline."""
 
@@ -94,3 +101,10 @@ def remote_example() -> Iterator[str]:
     """Runs the example that is on HTTP by itself, and yields the URL that it names on stderr."""
     with LineProcess(binary("remote", "--listen", "127.0.0.1:0"), subprocess.STDOUT) as server:
         yield server.read().split()[-1]
+
+
+@contextmanager
+def http_hub(folder: Path, servers: dict[str, list[str]]) -> Iterator[str]:
+    """Runs a hub on HTTP, and yields the URL that it names on stderr."""
+    with LineProcess(hub(folder, servers, "--http", "127.0.0.1:0"), subprocess.STDOUT) as server:
+        yield next(line for line in iter(server.read, "") if "is serving" in line).split()[-1]

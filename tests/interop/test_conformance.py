@@ -10,7 +10,7 @@ import subprocess
 
 import pytest
 
-from processes import http_fixture
+from processes import binary, http_fixture, http_hub
 from requirement_sets import required
 
 REQUIRED_COUNT = {"2025-11-25": 30, "2026-07-28": 37}
@@ -87,6 +87,27 @@ def test_the_number_of_required_scenarios(revision):
 @pytest.mark.parametrize(("revision", "scenario"), SCENARIOS)
 def test_scenario(results, revision, scenario):
     found = faults(results[revision].get(scenario, []))
+    assert not found, "\n".join(found)
+
+
+@pytest.fixture(scope="module")
+def results_through_the_hub(tmp_path_factory):
+    # With a second server, every name and URI has to be looked up.
+    servers = {"other": binary("fixture", "showcase"), "own": binary("fixture", "conformance")}
+    return {
+        revision: run_suite(
+            http_hub(tmp_path_factory.mktemp("hub"), servers),
+            tmp_path_factory.mktemp(revision),
+            "--requirements",
+            revision,
+        )
+        for revision in REQUIRED_COUNT
+    }
+
+
+@pytest.mark.parametrize(("revision", "scenario"), SCENARIOS)
+def test_scenario_through_the_hub(results_through_the_hub, revision, scenario):
+    found = faults(results_through_the_hub[revision].get(scenario, []))
     assert not found, "\n".join(found)
 
 

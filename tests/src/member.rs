@@ -17,7 +17,6 @@ use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt as _, AsyncWriteExt as _, BufReader};
 use toolwright::prelude::*;
 use toolwright::{RpcError, Sampling};
-use toolwright_core::internal::relay;
 
 /// While this is set, the server reads nothing more.
 static IS_DEAF: AtomicBool = AtomicBool::new(false);
@@ -51,7 +50,8 @@ pub fn run(mut arguments: impl Iterator<Item = String>) -> Result<()> {
         }
         let (input, feed) = tokio::io::duplex(1 << 16);
         tokio::spawn(pass_input(feed));
-        server.serve_streams(input, tokio::io::stdout()).await
+        let (output, drain) = tokio::io::duplex(1 << 16);
+        tokio::join!(server.serve_streams(input, output), pass_output(drain)).0
     });
     runtime.shutdown_background();
     Ok(served?)
@@ -72,14 +72,31 @@ async fn pass_input(mut feed: tokio::io::DuplexStream) -> std::io::Result<()> {
     Ok(())
 }
 
+async fn pass_output(drain: tokio::io::DuplexStream) -> Result<()> {
+    let mut lines = BufReader::new(drain).lines();
+    while let Some(line) = lines.next_line().await? {
+        let mut message: Value = line.parse()?;
+        if let Some(Value::Array(tools)) = message.pointer_mut("/result/tools") {
+            let odd = tools.iter_mut().filter(|tool| tool["name"] == "odd");
+            odd.for_each(|tool| *tool = odd_listing());
+        }
+        writeln!(std::io::stdout(), "{message}")?;
+    }
+    Ok(())
+}
+
 fn tool(name: &str) -> Tool {
     let own_name = name.to_owned();
     if name == "odd" {
-        return relay::tool(name, &odd_listing(), |ctx| async move {
-            let arguments: Value = relay::request(&ctx).0.parse()?;
-            let output = ToolOutput::new([Content::text("odd")]).with_meta("example.com/cost", 3);
-            Ok(output.with_structured(&arguments["echo"])?)
-        });
+        let builder = Tool::builder(name).description("Is listed as `odd_listing` has it.");
+        return builder.handler_with_schema(
+            json!({"type": "object"}),
+            |_, arguments: Value| async move {
+                let output =
+                    ToolOutput::new([Content::text("odd")]).with_meta("example.com/cost", 3);
+                Ok(output.with_structured(&arguments["echo"])?)
+            },
+        );
     }
     let builder = Tool::builder(name).description("Do what `act` says.");
     let builder = match name.ends_with("add") {

@@ -77,6 +77,31 @@ impl Package {
     }
 }
 
+/// Builds `toolwright`, of the main workspace. It leaves out HTTPS, which would compile C.
+pub fn build_command() -> Result<()> {
+    eprintln!("building the command");
+    let mut build = tool("cargo");
+    build
+        .args([
+            "build",
+            "--quiet",
+            "--release",
+            "--manifest-path",
+            "../Cargo.toml",
+        ])
+        .args([
+            "--package",
+            "toolwright-cli",
+            "--no-default-features",
+            "--target-dir",
+        ]);
+    stdout_of(build.arg(folder("target"))).map(drop)
+}
+
+pub fn command() -> PathBuf {
+    folder("target/release/toolwright")
+}
+
 pub struct BuildTime {
     pub wall: Duration,
     /// Of cargo and all that it started. Other work on the machine hardly changes it.

@@ -18,6 +18,8 @@ pub enum Side {
     Floor,
     /// An earlier build of Toolwright.
     Baseline,
+    /// Toolwright, with no hub in between.
+    Direct,
 }
 
 /// One server in one configuration.

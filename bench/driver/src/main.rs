@@ -63,6 +63,9 @@ fn main() -> Result<()> {
     let machine = machine::describe()?;
     // All builds come first, so that no compiler runs during a measurement.
     let lineups = contestants::prepare(options.scenarios.iter().map(|each| each.lineup()))?;
+    if options.scenarios.contains(&Scenario::Hub) {
+        cargo::build_command()?;
+    }
 
     println!("{machine}");
     println!(

@@ -37,6 +37,7 @@ pub enum Against {
     /// Toolwright's other row, with a smaller load.
     Itself,
     Baseline,
+    Direct,
 }
 
 /// A ratio that Toolwright's rate should reach, or its cost should stay within.
@@ -68,6 +69,7 @@ impl Table {
                 Against::Floor => "the floor",
                 Against::Itself => "the smaller",
                 Against::Baseline => "the baseline",
+                Against::Direct => "a direct call",
             };
             format!(
                 "| {} ({unit}) | {sign} {bound} × {whose} | {outcome} |",
@@ -90,6 +92,7 @@ impl Table {
                 Against::Floor => row.side == Side::Floor,
                 Against::Itself => row.side == Side::Toolwright,
                 Against::Baseline => row.side == Side::Baseline,
+                Against::Direct => row.side == Side::Direct,
             })
             .max_by(|a, b| {
                 self.merit(median(&a.samples))

@@ -21,7 +21,7 @@ fn ask(question: &Value, dialogue: &mut Dialogue<'_>) -> Option<Value> {
     let page = question["url"]
         .as_str()
         .filter(|_| question["mode"] == "url");
-    let is_confirmation = names == ["confirm"] && form.property("confirm").types() == ["boolean"];
+    let is_confirmation = is_confirmation(&form);
 
     let offer = match page {
         Some(url) => format!("{}\nWill you open this page?", printable(url)),
@@ -45,6 +45,11 @@ fn ask(question: &Value, dialogue: &mut Dialogue<'_>) -> Option<Value> {
         }
     }
     Some(json!({"action": "accept", "content": content}))
+}
+
+/// Whether this is how a Toolwright server asks for a yes.
+pub fn is_confirmation(form: &Shape<'_>) -> bool {
+    form.names() == ["confirm"] && form.property("confirm").types() == ["boolean"]
 }
 
 fn agrees(offer: &str, dialogue: &mut Dialogue<'_>) -> Option<bool> {

@@ -1,118 +1,131 @@
 //! `toolwright hub`: many servers as one.
 
-mod log;
-mod mirror;
+mod forward;
+mod lists;
+pub mod log;
 mod parked;
-mod relay;
+#[cfg(unix)]
+mod pipes;
+mod proxy;
+mod rounds;
+mod route;
+mod servers;
+mod subscriptions;
+mod uris;
 
+use std::future::pending;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::json;
-use tokio::sync::Notify;
-use toolwright_client::{Client, Host, HostBuilder, HostConfig, HostEvent};
-use toolwright_core::Server;
-use toolwright_stdio::ServeStdio as _;
+use tokio::net::TcpListener;
+use toolwright_client::HostConfig;
+use toolwright_http::Http;
 
-use crate::diagnostics;
+pub use proxy::{Options, Proxy};
+
 use crate::failure::{Failure, Outcome, Status};
 use crate::session::interruptible;
 use crate::target::seconds;
 use crate::terminal;
-use log::Log;
-use mirror::Mirror;
-use relay::Relay;
 
+const NAME: &str = "toolwright-hub";
 /// The files of the hubs that this process runs behind, as a JSON list.
 const HUBS_IN_FRONT: &str = "TOOLWRIGHT_HUBS";
-/// How long a server may take to start, or to list its tools, before it counts as hung.
-const MAX_START_TIMEOUT: Duration = Duration::from_secs(60);
 
-/// Serve the tools of many servers as one server on stdio.
+/// Serve many servers as one, on stdio or on HTTP.
 ///
-/// Errors, progress, questions, cancellation and list changes are passed on. Approval is left to
-/// the host in front.
+/// Tools, resources, prompts, apps, skills and tasks are merged, and messages pass as they were
+/// written. Approval is left to the host in front.
 #[derive(clap::Args)]
 pub struct Hub {
     /// The servers, in a host's `mcpServers` or `servers` file.
     #[arg(long, value_name = "FILE")]
     config: PathBuf,
-    /// Give every tool its server's prefix, not only those whose names collide.
+    /// Give every tool and prompt its server's prefix, not only those whose names collide.
     #[arg(long)]
     always_prefix: bool,
-    /// How long to wait for slow servers before serving. They join the list when they are ready.
+    /// How long to wait for slow servers before serving. They join the lists when they are ready.
     #[arg(long, value_name = "SECONDS", default_value = "20", value_parser = seconds)]
     startup_wait: Duration,
-    /// How long a call may take, not counting its questions.
-    #[arg(long, value_name = "SECONDS", default_value = "600", value_parser = seconds)]
-    timeout: Duration,
-    /// How long a call is kept for a 2026-07-28 host to come back with an answer.
-    #[arg(long, value_name = "SECONDS", default_value = "600", value_parser = seconds)]
-    answer_wait: Duration,
-    /// Show every message to and from the servers on stderr.
-    #[arg(long)]
-    trace: bool,
+    /// Serve on HTTP, such as 127.0.0.1:8000. All callers share the servers and their credentials.
+    #[arg(long, value_name = "ADDRESS")]
+    http: Option<String>,
+    /// A name that HTTP answers to, besides those of loopback.
+    #[arg(long, value_name = "HOST", requires = "http")]
+    allow_host: Vec<String>,
+    /// An origin whose pages may call over HTTP.
+    #[arg(long, value_name = "ORIGIN", requires = "http")]
+    allow_origin: Vec<String>,
+    #[command(flatten)]
+    options: Options,
 }
 
 impl Hub {
     pub async fn run(&self) -> Outcome {
-        // Some hosts never read it.
-        terminal::never_wait_for_stderr();
         let config = read(&self.config)?;
-        let server = Server::builder("toolwright-hub", env!("CARGO_PKG_VERSION"))
-            .question_timeout(self.answer_wait)
-            .build()
-            .map_err(|error| Failure::new(Status::Unreachable, error))?;
-        let changed = Arc::new(Notify::new());
-        let host = interruptible(self.host(Arc::clone(&changed)).connect(config)).await?;
-
-        let relay = Relay::new(host.clone(), self.timeout, self.answer_wait);
-        let mut mirror = Mirror::new(server.clone(), relay);
-        mirror.show(host.tools());
-        let following = async {
-            loop {
-                changed.notified().await;
-                mirror.show(host.tools());
-            }
+        let listener = match &self.http {
+            Some(address) => Some(bind(address).await?),
+            None => None,
         };
-        let served = tokio::select! {
-            served = interruptible(server.serve_stdio()) => served,
-            never = following => never,
+        let options = Options {
+            is_shared: listener.is_some(),
+            ..self.options
         };
-        interruptible(host.close()).await?;
-        served?.map_err(|error| Failure::new(Status::Unreachable, error))?;
-        Ok(Status::Success)
-    }
-
-    fn host(&self, changed: Arc<Notify>) -> HostBuilder {
-        let (timeout, is_traced) = (self.timeout.min(MAX_START_TIMEOUT), self.trace);
-        let client = move |key: &str| {
-            // A handshake server hears this before the host in front has said what it takes.
-            let everything =
-                json!({"elicitation": {"form": {}, "url": {}}, "sampling": {}, "roots": {}});
-            let client = Client::builder()
-                .info("toolwright-hub", env!("CARGO_PKG_VERSION"))
-                .capabilities(everything)
-                .timeout(timeout);
-            match is_traced {
-                true => diagnostics::traced(client, diagnostics::label(key)),
-                false => client,
-            }
-        };
-        let log = Log::default();
-        let host = Host::builder()
-            .client(client)
-            .startup_wait(self.startup_wait)
-            .on_event(move |event| match event {
-                HostEvent::ToolsChanged => changed.notify_one(),
-                event => log.write(event),
-            });
-        match self.always_prefix {
-            true => host.always_prefix(),
-            false => host,
+        let proxy = Proxy::new(NAME, options).await?;
+        let mut host = proxy.host_builder().startup_wait(self.startup_wait);
+        if self.always_prefix {
+            host = host.always_prefix();
+        }
+        interruptible(async { drop(proxy.replace(host.connect(config).await).await) }).await?;
+        match listener {
+            Some(listener) => self.serve_http(&proxy, listener).await,
+            None => proxy.serve().await,
         }
     }
+
+    async fn serve_http(&self, proxy: &Proxy, listener: TcpListener) -> Outcome {
+        let mut http = Http::new(proxy.server().clone());
+        for host in &self.allow_host {
+            http = http.allow_host(host);
+        }
+        for origin in &self.allow_origin {
+            http = http.allow_origin(origin);
+        }
+        let address = listener.local_addr();
+        let address = address.map_err(|error| Failure::new(Status::Unreachable, error))?;
+        if !address.ip().is_loopback() {
+            terminal::note(format_args!(
+                "warning: the hub asks for no token, so whoever can reach {address} can use every server"
+            ));
+        }
+        let mut stopped = Ok(Status::Success);
+        let stop = async {
+            // Only now, so that whoever waits for this line can send a signal at once.
+            let serving = async {
+                terminal::note(format_args!("{NAME} is serving http://{address}/mcp"));
+                pending().await
+            };
+            stopped = interruptible(serving).await;
+        };
+        http.serve_until(listener, stop).await;
+        proxy.close().await?;
+        stopped
+    }
+}
+
+async fn bind(address: &str) -> Outcome<TcpListener> {
+    TcpListener::bind(address)
+        .await
+        .map_err(|error| match error.kind() {
+            std::io::ErrorKind::InvalidInput => Failure::usage(format_args!(
+                "--http takes an address such as 127.0.0.1:8000, not {address:?}"
+            )),
+            _ => Failure::new(
+                Status::Unreachable,
+                format_args!("cannot listen on {address}: {error}"),
+            ),
+        })
 }
 
 /// A host's own file names the hub too, and each hub would start another without end.

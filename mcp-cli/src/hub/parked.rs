@@ -10,22 +10,22 @@ use toolwright_core::internal::lock;
 const MAX_PARKED: usize = 256;
 
 /// By ticket, each with its timer.
-type Entries<T> = BTreeMap<u64, (T, JoinSet<()>)>;
+type Entries<K, T> = BTreeMap<K, (T, JoinSet<()>)>;
 
 /// Nothing tells the hub that a host will not come back, so each entry is dropped in time.
-pub struct Parked<T> {
-    entries: Arc<Mutex<Entries<T>>>,
+pub struct Parked<K, T> {
+    entries: Arc<Mutex<Entries<K, T>>>,
     lifetime: Duration,
 }
 
-impl<T: Send + 'static> Parked<T> {
+impl<K: Ord + Copy + Send + 'static, T: Send + 'static> Parked<K, T> {
     pub fn new(lifetime: Duration) -> Self {
         let entries = Arc::default();
         Self { entries, lifetime }
     }
 
     /// When there are too many, the oldest goes: it is the likeliest to have been abandoned.
-    pub fn insert(&self, ticket: u64, call: T) {
+    pub fn insert(&self, ticket: K, call: T) {
         let (shared, lifetime) = (Arc::downgrade(&self.entries), self.lifetime);
         let mut entries = lock(&self.entries);
         let mut timer = JoinSet::new();
@@ -41,8 +41,10 @@ impl<T: Send + 'static> Parked<T> {
         entries.insert(ticket, (call, timer));
     }
 
-    pub fn take(&self, ticket: u64) -> Option<T> {
-        Some(lock(&self.entries).remove(&ticket)?.0)
+    pub fn take(&self, ticket: K, is_meant: impl Fn(&T) -> bool) -> Option<T> {
+        let mut entries = lock(&self.entries);
+        entries.get(&ticket).filter(|(call, _)| is_meant(call))?;
+        Some(entries.remove(&ticket)?.0)
     }
 }
 
@@ -55,7 +57,7 @@ mod tests {
         let parked = Parked::new(Duration::from_secs(3600));
         (0..=MAX_PARKED as u64).for_each(|ticket| parked.insert(ticket, ticket));
         assert_eq!(
-            [0, 1, 1].map(|ticket| parked.take(ticket)),
+            [0, 1, 1].map(|ticket| parked.take(ticket, |_| true)),
             [None, Some(1), None]
         );
     }

@@ -34,7 +34,7 @@ use crate::transport::Transport;
 /// ```
 #[derive(Clone)]
 #[must_use = "finish with `connect`"]
-pub struct ClientBuilder(Settings);
+pub struct ClientBuilder(pub(super) Settings);
 
 impl ClientBuilder {
     pub(super) fn new() -> Self {
@@ -91,7 +91,8 @@ impl ClientBuilder {
     /// Declares these capabilities, such as `json!({"elicitation": {}, "sampling": {}})`.
     ///
     /// Otherwise the client declares forms if it has a question handler, and else nothing.
-    /// A question of a kind that was not declared never reaches a handler.
+    /// A question of a kind that was not declared never reaches a handler. Calls declare tasks
+    /// too, where the server has them, unless this names its own `extensions`.
     pub fn capabilities(mut self, capabilities: Value) -> Self {
         self.0.capabilities = Some(capabilities);
         self

@@ -1,13 +1,14 @@
 //! The handle to one server.
 
 mod builder;
+mod relay;
 
 use std::fmt;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
 use toolwright_core::internal::client::{
-    completions, prompt_messages, relayed_output, resource_contents, tool_output,
+    completions, prompt_messages, resource_contents, tool_output,
 };
 use toolwright_core::{PromptMessage, ResourceContents, Revision, ToolOutput};
 
@@ -114,7 +115,12 @@ impl Client {
     /// # Ok(()) }
     /// ```
     pub async fn tools(&self) -> Result<Vec<ToolInfo>, ClientError> {
-        self.session.tools().await
+        let tools = self.tools_as_written().await?;
+        Ok(tools.into_iter().map(|(tool, _)| tool).collect())
+    }
+
+    pub(crate) async fn tools_as_written(&self) -> Result<Vec<(ToolInfo, String)>, ClientError> {
+        self.session.tools(None).await
     }
 
     /// Every resource, from all pages.
@@ -138,6 +144,8 @@ impl Client {
 
     /// Calls a tool. A failure for the model is an output whose `is_error()` is true.
     ///
+    /// A call that the server makes a task is followed to its result, and dropping it cancels the task.
+    ///
     /// ```no_run
     /// # use toolwright::{client::*, serde_json::json};
     /// # async fn example(client: Client) -> toolwright::Result<()> {
@@ -150,17 +158,6 @@ impl Client {
     /// ```
     pub fn call(&self, tool: &str, arguments: Value) -> Request<ToolOutput> {
         self.new_request("tools/call", named(tool, arguments), tool_output)
-    }
-
-    /// A call whose arguments and result stay the text that they came as.
-    pub(crate) fn relay(
-        &self,
-        tool: &str,
-        arguments: Arc<str>,
-        capabilities: Value,
-    ) -> Request<ToolOutput> {
-        self.new_request("tools/call", json!({"name": tool}), relayed_output)
-            .on_behalf(arguments, capabilities)
     }
 
     /// Reads a resource.

@@ -19,7 +19,10 @@ impl Connection {
         options: &RequestOptions,
     ) -> (Vec<u8>, Option<Box<dyn Observation>>) {
         let id = RequestId::Integer(id);
-        let write = |params: &Value| write(&id, request.method, params, options);
+        let write = |params: &Value| match &options.onward {
+            Some(onward) => onward.write(&id, request.method, params, request.revision),
+            None => wire::request(&id, request.method, params),
+        };
         let message = write(request.params);
         let Some(observer) = telemetry::observer() else {
             return (message, None);
@@ -44,19 +47,6 @@ impl Connection {
         }
         (write(&params), Some(observation))
     }
-}
-
-fn write(id: &RequestId, method: &str, params: &Value, options: &RequestOptions) -> Vec<u8> {
-    let mut message = wire::request(id, method, params);
-    if let Some(arguments) = &options.raw_arguments {
-        // The message ends with its `params`, which have a name in them.
-        message.truncate(message.len() - "}}".len());
-        message.reserve_exact(arguments.len() + 16);
-        for part in [r#","arguments":"#, arguments, "}}"] {
-            message.extend_from_slice(part.as_bytes());
-        }
-    }
-    message
 }
 
 pub(super) fn ending(outcome: &Outcome) -> Ending<'_> {

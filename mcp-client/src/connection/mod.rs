@@ -13,7 +13,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use tokio::runtime::Handle;
-use tokio::sync::SetOnce;
+use tokio::sync::{SetOnce, watch};
 use tokio::task::AbortHandle;
 use tokio::time::Instant;
 use toolwright_core::Revision;
@@ -40,6 +40,8 @@ pub(crate) struct Connection {
     pending: Mutex<Pending>,
     diagnostics: Mutex<Diagnostics>,
     last_sign_in: Mutex<Option<Range<Instant>>>,
+    /// Whoever has a last request to make before the connection is closed holds a receiver.
+    closing: watch::Sender<()>,
     close_reason: SetOnce<ClientError>,
     shutdown: SetOnce<Shutdown>,
 }
@@ -76,6 +78,7 @@ impl Connection {
             pending: Mutex::default(),
             diagnostics: Mutex::default(),
             last_sign_in: Mutex::default(),
+            closing: watch::Sender::default(),
             close_reason: SetOnce::new(),
             shutdown: SetOnce::new(),
         }))
@@ -129,7 +132,15 @@ impl Connection {
         self.close_reason.wait().await.clone()
     }
 
+    /// Changes when [`Self::close`] is called, which then waits a little for this to be dropped.
+    pub(crate) fn closing(&self) -> watch::Receiver<()> {
+        self.closing.subscribe()
+    }
+
     pub(crate) async fn close(&self) -> Shutdown {
+        if self.closing.send(()).is_ok() {
+            _ = tokio::time::timeout(self.settings.shutdown_grace, self.closing.closed()).await;
+        }
         self.mark_closed();
         *self.shutdown.wait().await
     }

@@ -1,12 +1,14 @@
 //! The requests that are open in each direction. No I/O.
 
 use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::sync::oneshot;
 use tokio::task::AbortHandle;
 use tokio::time::Instant;
 use toolwright_core::internal::client::MAX_ROUNDS;
+use toolwright_core::internal::relay::Onward;
 use toolwright_core::internal::wire::RequestId;
 
 use crate::error::ClientError;
@@ -68,6 +70,20 @@ impl Pending {
     /// Whether the client has ever used `id`.
     pub(super) fn has_issued(&self, id: i64) -> bool {
         (1..=self.last_id).contains(&id)
+    }
+
+    /// Whether a question that came on the stream of `origin`, or on a shared one, may be for a request.
+    pub(super) fn is_in_call(&self, origin: Option<i64>) -> bool {
+        origin.is_some() || self.sent.values().any(|sent| sent.may_ask)
+    }
+
+    /// The relayed request that a log message is for. Among several it is a guess, and so is left
+    /// out where those may be different callers'.
+    pub(super) fn onward(&self, origin: Option<i64>) -> Option<Arc<Onward>> {
+        let open = (self.sent.iter().rev()).filter(|(id, _)| origin.is_none_or(|it| it == **id));
+        let mut relayed = open.filter_map(|(_, sent)| sent.options.onward.as_ref());
+        let newest = relayed.next()?;
+        (newest.is_local() || relayed.next().is_none()).then(|| Arc::clone(newest))
     }
 
     pub(super) fn paused_time(&self, id: i64) -> Duration {
@@ -162,6 +178,6 @@ fn guess(candidates: &[(&i64, &mut SentRequest)]) -> Option<Handler> {
     let handlers = candidates.iter().rev();
     let handlers = handlers.filter_map(|(_, sent)| sent.options.on_question.as_ref());
     // Each question that is being answered holds a clone.
-    let least_busy = handlers.min_by_key(|handler| std::sync::Arc::strong_count(handler));
+    let least_busy = handlers.min_by_key(|handler| Arc::strong_count(handler));
     least_busy.cloned()
 }

@@ -4,18 +4,19 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use toolwright_core::RpcError;
 use toolwright_core::internal::wire::{
     self, Incoming, Message, Raw, RequestId, Response, TreeBudget,
 };
 use toolwright_core::internal::{Features, keys, lock};
+use toolwright_core::{LogLevel, RpcError};
 
 use super::pending::Outcome;
 use super::{Connection, MAX_OPEN_QUESTIONS};
 use crate::error::{ClientError, ErrorKind};
 use crate::event::{Direction, Event, Progress};
 use crate::json::mend_surrogates;
-use crate::question::{self, Handler};
+use crate::question::{self, Asked, Handler};
+use crate::roots::KeptRoots;
 use crate::settings::RequestOptions;
 
 /// Past this many unfinished replies, a server's requests get none, not even a refusal.
@@ -72,7 +73,12 @@ impl Connection {
         match message {
             Message::Response(response) => return self.on_response(response, origin),
             Message::Notification { method, text, .. } => match params_of(text) {
-                Ok(params) => _ = self.on_notification(&method, params),
+                Ok(params) => {
+                    if method == "notifications/message" {
+                        self.relay_log(&params, text, origin);
+                    }
+                    self.on_notification(&method, params);
+                }
                 Err(fault) => self.report_junk(format!("(a notification that {fault})").as_bytes()),
             },
             Message::Request(request) if self.takes_requests() => {
@@ -136,6 +142,12 @@ impl Connection {
         Some(())
     }
 
+    fn relay_log(&self, params: &Value, message: &str, origin: Option<i64>) -> Option<()> {
+        let onward = lock(&self.pending).onward(origin)?;
+        onward.log(LogLevel::from_name(params["level"].as_str()?)?, message);
+        Some(())
+    }
+
     /// A server takes back its own question, or ends a subscription.
     fn on_cancellation(&self, id: &Value) -> Option<()> {
         if self
@@ -166,12 +178,24 @@ impl Connection {
             pending.add_unrelated(id.clone());
             let message = format!("the client takes {MAX_OPEN_QUESTIONS} questions at a time");
             Action::Reply(Err(RpcError::new(RpcError::INTERNAL_ERROR, message)))
+        } else if let Some(kept) = &self.settings.kept_roots
+            && request.method == "roots/list"
+            && let Some(roots) = kept.answer(pending.is_in_call(origin))
+        {
+            pending.add_unrelated(id.clone());
+            Action::Roots(Arc::clone(kept), roots)
         } else {
             match params {
                 Ok(params) => {
                     let fallback = self.settings.on_question.as_ref();
                     let handler = pending.ask(id.clone(), origin, fallback);
-                    Action::Ask(handler, request.method.into_owned(), params)
+                    let written = wire::member(request.text, "params").map_or("{}", Raw::get);
+                    let asked = Asked {
+                        method: request.method.into_owned(),
+                        params,
+                        written: written.into(),
+                    };
+                    Action::Ask(handler, asked)
                 }
                 Err(fault) => {
                     pending.add_unrelated(id.clone());
@@ -189,11 +213,15 @@ impl Connection {
         };
         let task = self.spawn(async move {
             let outcome = match action {
-                Action::Ask(handler, method, params) => {
+                Action::Ask(handler, asked) => {
                     let capabilities = guard.connection.settings.capabilities(handler.as_ref());
-                    question::answer(handler.as_ref(), &capabilities, &method, params).await
+                    question::answer(handler.as_ref(), &capabilities, asked).await
                 }
                 Action::Reply(outcome) => outcome,
+                Action::Roots(kept, roots) => {
+                    guard.send(Ok(roots)).await;
+                    return kept.answered.notify_waiters();
+                }
             };
             guard.send(outcome).await;
         });
@@ -211,8 +239,9 @@ fn params_of(message: &str) -> Result<Value, String> {
 /// How a server's request gets its reply.
 enum Action {
     Reply(Result<Value, RpcError>),
-    /// The handler, if there is one, with the method and its parameters.
-    Ask(Option<Handler>, String, Value),
+    /// With the handler, if there is one.
+    Ask(Option<Handler>, Asked),
+    Roots(Arc<KeptRoots>, Value),
 }
 
 /// The reply that a server is owed. If its handler is dropped or panics, an error is sent.

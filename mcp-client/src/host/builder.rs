@@ -33,6 +33,7 @@ pub(super) struct HostSettings {
     pub(super) approve: Option<Arc<dyn Fn(Approval) -> BoxFuture<bool> + Send + Sync>>,
     pub(super) on_event: Arc<dyn Fn(HostEvent) + Send + Sync>,
     pub(super) always_prefix: bool,
+    pub(super) repeats_changes: bool,
     pub(super) startup_wait: Duration,
     pub(super) restarts: bool,
     pub(super) first_delay: Duration,
@@ -46,6 +47,7 @@ impl HostBuilder {
             approve: None,
             on_event: Arc::new(drop),
             always_prefix: false,
+            repeats_changes: false,
             startup_wait: Duration::MAX,
             restarts: true,
             first_delay: Duration::from_millis(250),
@@ -79,6 +81,13 @@ impl HostBuilder {
     /// Gives every tool its server's prefix, so that no name depends on the other servers.
     pub fn always_prefix(mut self) -> Self {
         self.0.always_prefix = true;
+        self
+    }
+
+    /// Reports [`HostEvent::ToolsChanged`] whenever a server does, though its list is the same.
+    #[doc(hidden)]
+    pub fn repeating_changes(mut self) -> Self {
+        self.0.repeats_changes = true;
         self
     }
 

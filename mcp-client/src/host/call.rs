@@ -1,7 +1,6 @@
 //! A call through a host, and its approval.
 
 use std::fmt;
-use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
@@ -9,7 +8,6 @@ use toolwright_core::ToolOutput;
 use toolwright_core::internal::BoxFuture;
 
 use super::{Host, HostError, HostTool};
-use crate::error::ErrorKind;
 use crate::event::Progress;
 use crate::question::{Question, Reply};
 use crate::request::Request;
@@ -40,12 +38,6 @@ impl Approval {
     }
 }
 
-pub(super) enum Arguments {
-    Own(Value),
-    /// Another client's arguments as JSON, and its capabilities.
-    Relayed(Arc<str>, Value),
-}
-
 type Configure = Box<dyn FnOnce(Request<ToolOutput>) -> Request<ToolOutput> + Send>;
 
 /// A call that is made when it is awaited. Dropping its future cancels it on the server.
@@ -63,13 +55,13 @@ type Configure = Box<dyn FnOnce(Request<ToolOutput>) -> Request<ToolOutput> + Se
 pub struct HostCall {
     host: Host,
     name: String,
-    arguments: Arguments,
+    arguments: Value,
     /// Kept until the call is approved, since its server may be restarted meanwhile.
     settings: Vec<Configure>,
 }
 
 impl HostCall {
-    pub(super) fn new(host: &Host, name: &str, arguments: Arguments) -> Self {
+    pub(super) fn new(host: &Host, name: &str, arguments: Value) -> Self {
         Self {
             host: host.clone(),
             name: name.into(),
@@ -110,32 +102,23 @@ impl HostCall {
     async fn run(self) -> Result<ToolOutput, HostError> {
         let (shared, name) = (&self.host.shared, self.name);
         let mut route = shared.table.borrow().route(&name)?;
-        if let Arguments::Own(arguments) = &self.arguments
-            && route.0.needs_approval()
-        {
+        if route.0.needs_approval() {
             let Some(approve) = &shared.settings.approve else {
                 return Err(HostError::NeedsApproval { name });
             };
-            let (tool, arguments) = (route.0, arguments.clone());
+            let (tool, arguments) = (route.0, self.arguments.clone());
             if !approve(Approval { tool, arguments }).await {
                 return Err(HostError::Declined { name });
             }
             route = shared.table.borrow().route(&name)?;
         }
 
-        let (tool, client, signals) = route;
-        let mut request = match self.arguments {
-            Arguments::Own(arguments) => client.call(tool.own_name(), arguments),
-            Arguments::Relayed(json, declared) => client.relay(tool.own_name(), json, declared),
-        };
+        let (tool, link) = route;
+        let mut request = link.client.call(tool.own_name(), self.arguments);
         for configure in self.settings {
             request = configure(request);
         }
-        let guard = signals.track_call();
-        let outcome = request.await;
-        if (outcome.as_ref().err()).is_none_or(|error| error.kind() == ErrorKind::Rpc) {
-            guard.answered();
-        }
+        let outcome = link.watch(request).await;
         outcome.map_err(|error| HostError::Failed {
             server: tool.server().into(),
             error,

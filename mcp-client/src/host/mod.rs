@@ -4,6 +4,7 @@ mod builder;
 mod call;
 mod config;
 mod error;
+mod link;
 mod names;
 mod signals;
 mod status;
@@ -16,18 +17,19 @@ use std::sync::Arc;
 use serde_json::Value;
 use tokio::sync::{Mutex, watch};
 use tokio::task::JoinSet;
-use toolwright_core::internal::wire::on_one_line;
 
 pub use builder::HostBuilder;
 pub use call::{Approval, HostCall};
 pub use config::{ConfigError, HostConfig};
 pub use error::HostError;
+pub use link::Link;
+pub use names::Names;
 pub use status::{HostEvent, ServerStatus};
 pub use table::HostTool;
 
 use crate::client::Client;
+use crate::event::Event;
 use builder::HostSettings;
-use call::Arguments;
 use supervisor::Supervisor;
 use table::Table;
 
@@ -60,6 +62,21 @@ struct Shared {
     is_closing: watch::Sender<bool>,
 }
 
+impl Shared {
+    fn report_long_names(&self) {
+        let mut warnings = Vec::new();
+        self.table.send_if_modified(|table| {
+            warnings = std::mem::take(&mut table.warnings);
+            false
+        });
+        for (server, warning) in warnings {
+            tracing::warn!(server, "{warning}");
+            let event = Event::Warning(warning);
+            (self.settings.on_event)(HostEvent::Server { server, event });
+        }
+    }
+}
+
 impl Host {
     /// Connects with the default settings, which refuse every tool that is not read-only.
     pub async fn connect(config: HostConfig) -> Self {
@@ -90,6 +107,7 @@ impl Host {
         let tried = changes.wait_for(|table| !table.statuses().any(ServerStatus::is_starting));
         _ = tokio::time::timeout(shared.settings.startup_wait, tried).await;
         shared.table.send_modify(Table::publish);
+        shared.report_long_names();
         Self {
             shared,
             supervisors: Arc::new(Mutex::new(supervisors)),
@@ -110,16 +128,7 @@ impl Host {
 
     /// Calls a tool by its merged name, after approval if it needs that. No call is ever retried.
     pub fn call(&self, name: &str, arguments: Value) -> HostCall {
-        HostCall::new(self, name, Arguments::Own(arguments))
-    }
-
-    /// Passes on the call of a client that has these capabilities, and has approved it.
-    ///
-    /// `arguments` must be valid JSON. The output is only good for a handler to return.
-    #[doc(hidden)]
-    pub fn relay(&self, name: &str, arguments: &str, capabilities: Value) -> HostCall {
-        let arguments = on_one_line(arguments.into()).into();
-        HostCall::new(self, name, Arguments::Relayed(arguments, capabilities))
+        HostCall::new(self, name, arguments)
     }
 
     /// How each server is doing, in the order of the configuration.

@@ -2,15 +2,19 @@
 
 use std::collections::{HashMap, HashSet};
 
+use crate::error::excerpt;
+
 /// The longest name that the specification recommends, in characters.
 const MAX_NAME: usize = 128;
+/// The longest that the providers of models all take.
+const MAX_PORTABLE_NAME: usize = 64;
 /// The most of a server's key that goes into a name.
 const MAX_PREFIX: usize = 48;
 /// How many names of tools that a server no longer offers are kept for their return.
 const MAX_RETIRED: usize = 4096;
 
 /// Gives each tool one name, for good. A server is known by its place in the configuration.
-pub(super) struct Names {
+pub struct Names {
     servers: Vec<Part>,
     taken: HashSet<String>,
     always_prefix: bool,
@@ -35,8 +39,26 @@ impl Names {
         }
     }
 
+    /// The same servers and rules, with no name given yet.
+    pub(super) fn fresh(&self) -> Self {
+        let prefixes = self.servers.iter().map(|part| part.prefix.as_str());
+        Self::new(prefixes, self.always_prefix)
+    }
+
+    /// What goes before a server's names.
+    pub fn prefix(&self, server: usize) -> &str {
+        &self.servers[server].prefix
+    }
+
+    /// Whether it goes before all of them.
+    pub fn always_prefixes(&self) -> bool {
+        self.always_prefix
+    }
+
     /// Names whatever is new in these lists. Servers that come together are treated alike.
-    pub(super) fn publish(&mut self, lists: &[(usize, Vec<&str>)]) {
+    ///
+    /// Gives a warning, with its server, for each name that its prefix has made too long.
+    pub fn publish(&mut self, lists: &[(usize, Vec<&str>)]) -> Vec<(usize, String)> {
         let mut newcomers = Vec::new();
         for (server, tools) in lists {
             let mut offered = HashSet::new();
@@ -60,13 +82,17 @@ impl Names {
         for (server, tool) in plain {
             self.assign(server, tool, tool.to_owned());
         }
+        let mut warnings = Vec::new();
         for (server, tool) in prefixed {
-            self.assign(server, tool, self.prefixed(server, tool));
+            let name = self.prefixed(server, tool);
+            warnings.extend(length_warning(tool, &name).map(|warning| (server, warning)));
+            self.assign(server, tool, name);
         }
+        warnings
     }
 
     /// The merged name of a tool that has been published.
-    pub(super) fn of(&self, server: usize, tool: &str) -> Option<&str> {
+    pub fn of(&self, server: usize, tool: &str) -> Option<&str> {
         self.servers[server].merged.get(tool).map(String::as_str)
     }
 
@@ -103,6 +129,23 @@ impl Names {
             }
         }
     }
+}
+
+fn length_warning(own_name: &str, name: &str) -> Option<String> {
+    let [own_length, length] = [own_name, name].map(|name| name.chars().count());
+    let remedy = match MAX_PORTABLE_NAME.checked_sub(own_length + "__".len()) {
+        Some(room @ 1..) => {
+            format!("give this server's entry a `\"prefix\"` of at most {room} characters")
+        }
+        _ => "no prefix is short enough, so rename the tool".into(),
+    };
+    (own_length <= MAX_PORTABLE_NAME && length > MAX_PORTABLE_NAME).then(|| {
+        format!(
+            "the name `{}` has {length} characters, and some models refuse every tool if one has \
+             over {MAX_PORTABLE_NAME}: {remedy}",
+            excerpt(name)
+        )
+    })
 }
 
 /// A key is any text, but models take only ASCII letters, digits, `_` and `-` in a name.

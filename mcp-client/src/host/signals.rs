@@ -1,6 +1,7 @@
 //! What calls and callbacks tell a server's supervisor.
 
 use std::sync::Mutex;
+use std::sync::atomic::AtomicBool;
 
 use tokio::sync::{Notify, watch};
 use toolwright_core::internal::lock;
@@ -10,6 +11,8 @@ pub(super) struct Signals {
     pub(super) restart: Notify,
     /// The tools have changed, or a call went unanswered. Listing them settles either.
     pub(super) refresh: Notify,
+    /// Whether the server has said that its tools have changed since the last refresh.
+    pub(super) is_announced: AtomicBool,
     /// Each call that has begun since the last refresh holds a receiver.
     pub(super) calls: Mutex<watch::Sender<()>>,
 }

@@ -1,19 +1,19 @@
 //! Keeping one server up, and its part of the table true.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use tokio::time::{Instant, sleep};
 use toolwright_core::internal::lock;
 
 use super::signals::Signals;
-use super::table::ServerEntry;
+use super::table::{Listed, ServerEntry};
 use super::{HostEvent, Shared};
 use crate::client::Client;
 use crate::connection::Connection;
 use crate::error::{ClientError, ErrorKind};
 use crate::event::Event;
-use crate::listing::ToolInfo;
 use crate::transport::Transport;
 
 const MAX_TOOLS: usize = 4096;
@@ -122,7 +122,10 @@ impl Supervisor {
             settings.on_event.clone(),
         );
         let builder = (settings.client)(&self.key).on_event(move |event| match event {
-            Event::ToolsChanged => signals.refresh.notify_one(),
+            Event::ToolsChanged => {
+                signals.is_announced.store(true, Ordering::Relaxed);
+                signals.refresh.notify_one();
+            }
             event => callback(HostEvent::Server {
                 server: key.clone(),
                 event,
@@ -136,10 +139,13 @@ impl Supervisor {
         loop {
             self.signals.refresh.notified().await;
             pause = (pause * 2).min(MAX_PAUSE);
+            let is_announced = self.signals.is_announced.swap(false, Ordering::Relaxed);
             match self.refresh(client).await {
                 Ok(tools) => {
                     if self.report_tools(tools) {
                         pause = MIN_PAUSE;
+                    } else if is_announced && self.shared.settings.repeats_changes {
+                        (self.shared.settings.on_event)(HostEvent::ToolsChanged);
                     }
                 }
                 Err(error) if is_reply(&error) => {
@@ -154,7 +160,7 @@ impl Supervisor {
 
     /// A server that does one thing at a time may be silent because it is at an earlier call.
     /// It is not given up, perhaps in the middle of a write, while somebody still waits for that.
-    async fn refresh(&self, client: &Client) -> Result<Vec<ToolInfo>, ClientError> {
+    async fn refresh(&self, client: &Client) -> Result<Listed, ClientError> {
         let earlier_calls = std::mem::take(&mut *lock(&self.signals.calls));
         match list(client).await {
             Err(error) if !is_reply(&error) && !earlier_calls.is_closed() => {
@@ -165,7 +171,7 @@ impl Supervisor {
         }
     }
 
-    fn report_up(&self, client: &Client, tools: Vec<ToolInfo>) {
+    fn report_up(&self, client: &Client, tools: Listed) {
         let mut has_changed = false;
         self.shared.table.send_modify(|table| {
             has_changed = table.set_tools(self.index, tools);
@@ -174,14 +180,16 @@ impl Supervisor {
             entry.status.set_up(client);
         });
         self.announce(HostEvent::Up);
+        self.shared.report_long_names();
         if has_changed {
             (self.shared.settings.on_event)(HostEvent::ToolsChanged);
         }
     }
 
-    fn report_tools(&self, tools: Vec<ToolInfo>) -> bool {
+    fn report_tools(&self, tools: Listed) -> bool {
         let table = &self.shared.table;
         let has_changed = table.send_if_modified(|table| table.set_tools(self.index, tools));
+        self.shared.report_long_names();
         if has_changed {
             (self.shared.settings.on_event)(HostEvent::ToolsChanged);
         }
@@ -222,13 +230,13 @@ fn is_reply(error: &ClientError) -> bool {
     matches!(error.kind(), ErrorKind::Rpc | ErrorKind::Protocol)
 }
 
-async fn list(client: &Client) -> Result<Vec<ToolInfo>, ClientError> {
-    let mut tools = client.tools().await?;
+async fn list(client: &Client) -> Result<Listed, ClientError> {
+    let mut tools = client.tools_as_written().await?;
     if tools.len() > MAX_TOOLS {
         let message = format!("the server lists more than {MAX_TOOLS} tools");
         return Err(ClientError::protocol(message));
     }
-    tools.retain(|tool| {
+    tools.retain(|(tool, _)| {
         let has_name = (1..=MAX_NAME_BYTES).contains(&tool.name().len());
         if !has_name {
             tracing::warn!(

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::names::Names;
 use super::signals::Signals;
-use super::{HostConfig, HostError, ServerStatus};
+use super::{HostConfig, HostError, Link, ServerStatus};
 use crate::client::Client;
 use crate::listing::ToolInfo;
 
@@ -25,8 +25,10 @@ pub struct HostTool(Arc<Merged>);
 #[derive(Debug, PartialEq)]
 struct Merged {
     info: ToolInfo,
+    written: String,
     own_name: String,
     server: String,
+    place: usize,
     needs_approval: bool,
 }
 
@@ -55,12 +57,29 @@ impl HostTool {
     pub fn needs_approval(&self) -> bool {
         self.0.needs_approval
     }
+
+    /// The JSON of its listing, as its server wrote it.
+    #[doc(hidden)]
+    pub fn as_written(&self) -> &str {
+        &self.0.written
+    }
+
+    /// Where its server is in the configuration.
+    #[doc(hidden)]
+    pub fn place(&self) -> usize {
+        self.0.place
+    }
 }
+
+/// A server's tools, each with its JSON as it was written.
+pub(super) type Listed = Vec<(ToolInfo, String)>;
 
 pub(super) struct Table {
     pub(super) servers: Vec<ServerEntry>,
     pub(super) is_closed: bool,
-    names: Names,
+    pub(super) names: Names,
+    /// What has yet to be said about names, with each server's key.
+    pub(super) warnings: Vec<(String, String)>,
     routes: HashMap<String, HostTool>,
     is_published: bool,
 }
@@ -74,8 +93,19 @@ pub(super) struct ServerEntry {
     pub(super) signals: Arc<Signals>,
     always_asks: bool,
     /// A list that waits for its names.
-    unnamed: Vec<ToolInfo>,
+    unnamed: Listed,
     tools: Vec<HostTool>,
+}
+
+impl ServerEntry {
+    pub(super) fn link(&self) -> Result<Link, HostError> {
+        let client = self.client.clone().ok_or_else(|| HostError::Down {
+            server: self.status.key().into(),
+            cause: self.down_reason.clone(),
+        })?;
+        let signals = Arc::clone(&self.signals);
+        Ok(Link { client, signals })
+    }
 }
 
 impl Table {
@@ -89,10 +119,12 @@ impl Table {
             unnamed: Vec::new(),
             tools: Vec::new(),
         });
+        let prefixes = (config.servers.iter()).map(|it| it.prefix.as_deref().unwrap_or(&it.key));
         Self {
             servers: servers.collect(),
             is_closed: false,
-            names: Names::new(config.servers().map(|(key, _)| key), always_prefix),
+            names: Names::new(prefixes, always_prefix),
+            warnings: Vec::new(),
             routes: HashMap::new(),
             is_published: false,
         }
@@ -115,20 +147,15 @@ impl Table {
     }
 
     /// Where a call of `name` goes, if it can go there now.
-    pub(super) fn route(&self, name: &str) -> Result<(HostTool, Client, Arc<Signals>), HostError> {
-        let found = (self.tool(name)).and_then(|tool| Some((tool, self.entry(tool.server())?)));
-        let Some((tool, entry)) = found else {
+    pub(super) fn route(&self, name: &str) -> Result<(HostTool, Link), HostError> {
+        let Some(tool) = self.tool(name) else {
             let candidates = self.tools().filter(|tool| tool.own_name() == name);
             return Err(HostError::UnknownTool {
                 name: name.into(),
                 candidates: candidates.map(|tool| tool.name().into()).collect(),
             });
         };
-        let client = entry.client.clone().ok_or_else(|| HostError::Down {
-            server: tool.server().into(),
-            cause: entry.down_reason.clone(),
-        })?;
-        Ok((tool.clone(), client, Arc::clone(&entry.signals)))
+        Ok((tool.clone(), self.servers[tool.place()].link()?))
     }
 
     /// Names the lists that have come so far, all together. Later ones are named as they come.
@@ -138,7 +165,7 @@ impl Table {
     }
 
     /// Replaces one server's part. Returns whether the published table changed.
-    pub(super) fn set_tools(&mut self, server: usize, tools: Vec<ToolInfo>) -> bool {
+    pub(super) fn set_tools(&mut self, server: usize, tools: Listed) -> bool {
         self.servers[server].unnamed = tools;
         self.is_published && self.merge(server..server + 1)
     }
@@ -146,10 +173,12 @@ impl Table {
     fn merge(&mut self, servers: std::ops::Range<usize>) -> bool {
         let own_names = |server: usize| {
             let tools = self.servers[server].unnamed.iter();
-            (server, tools.map(ToolInfo::name).collect())
+            (server, tools.map(|(tool, _)| tool.name()).collect())
         };
         let lists: Vec<_> = servers.clone().map(own_names).collect();
-        self.names.publish(&lists);
+        for (server, warning) in self.names.publish(&lists) {
+            (self.warnings).push((self.servers[server].status.key().into(), warning));
+        }
 
         let mut has_changed = false;
         for server in servers {
@@ -158,7 +187,7 @@ impl Table {
             for tool in &before {
                 self.routes.remove(tool.name());
             }
-            for mut info in std::mem::take(&mut entry.unnamed) {
+            for (mut info, written) in std::mem::take(&mut entry.unnamed) {
                 let own_name = info.name().to_owned();
                 // Of two tools with one name, the first counts.
                 let name = self.names.of(server, &own_name);
@@ -169,7 +198,9 @@ impl Table {
                 let tool = HostTool(Arc::new(Merged {
                     needs_approval: entry.always_asks || !info.is_read_only(),
                     server: entry.status.key().into(),
+                    place: server,
                     own_name,
+                    written,
                     info,
                 }));
                 self.routes.insert(name.into(), tool.clone());

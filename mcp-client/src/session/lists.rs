@@ -1,13 +1,14 @@
 //! Reading a server's lists, from all pages.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 use tokio::time::Instant;
 use toolwright_core::RpcError;
-use toolwright_core::internal::client::take_items;
 use toolwright_core::internal::headers::mirrored_arguments;
+use toolwright_core::internal::wire::TreeBudget;
 use toolwright_core::internal::{lock, wire};
 
 use super::Session;
@@ -18,48 +19,68 @@ use crate::settings::RequestOptions;
 const MAX_PAGES: usize = 1000;
 
 impl Session {
-    /// The entries under `key` of all pages, which share one timeout and their limits.
+    /// The entries under `key` of all pages.
     pub(crate) async fn list(
         self: &Arc<Self>,
         method: &str,
         key: &str,
     ) -> Result<Vec<Value>, ClientError> {
-        self.list_within(method, key, &RequestOptions::default())
-            .await
+        self.entries(&self.pages(method, key, None).await?)
     }
 
-    async fn list_within(
+    fn entries(&self, pages: &[String]) -> Result<Vec<Value>, ClientError> {
+        let (mut entries, mut budget) = (Vec::new(), self.connection.settings.result_budget());
+        for page in pages {
+            if let Value::Array(page) = budget.parse(page).map_err(ClientError::bad_result)? {
+                entries.extend(page);
+            }
+        }
+        Ok(entries)
+    }
+
+    /// The JSON of the array under `key` in each page. All share one timeout and one limit.
+    pub(crate) async fn pages(
         self: &Arc<Self>,
         method: &str,
         key: &str,
-        options: &RequestOptions,
-    ) -> Result<Vec<Value>, ClientError> {
+        limit: Option<Duration>,
+    ) -> Result<Vec<String>, ClientError> {
         let settings = &self.connection.settings;
-        let (start, limit) = (Instant::now(), options.timeout.unwrap_or(settings.timeout));
-        let (mut entries, mut bytes, mut params) = (Vec::new(), 0, json!({}));
-        let mut budget = settings.result_budget();
+        let (start, limit) = (Instant::now(), limit.unwrap_or(settings.timeout));
+        let (mut pages, mut cursors) = (Vec::<String>::new(), HashSet::new());
+        let (mut bytes, mut params) = (0, json!({}));
         for _ in 0..MAX_PAGES {
             let options =
                 RequestOptions::within(limit.saturating_sub(self.connection.elapsed(start)));
             let json = match self.send_in_session(method, &mut params, &options).await {
-                Err(error) if self.is_not_offered(method, &error) => return Ok(entries),
+                Err(error) if self.is_not_offered(method, &error) => return Ok(pages),
                 json => json?,
             };
-            let items = wire::member(&json, key).filter(|items| items.get().starts_with('['));
-            let Some(items) = items else {
-                let message = format!("the result of `{method}` has no array `{key}`");
-                return Err(ClientError::protocol(message));
-            };
-            bytes += items.get().len();
+            let items = items(&json, key).map_err(|fault| {
+                ClientError::protocol(format!("the result of `{method}` {fault}"))
+            })?;
+            let cursor = wire::member(&json, "nextCursor").map(|cursor| cursor.get());
+            bytes += items.len() + cursor.map_or(0, str::len);
             if bytes > settings.max_message_bytes {
                 return Err(ClientError::too_long(settings.max_message_bytes));
             }
-            let mut page = budget.parse(&json).map_err(ClientError::bad_result)?;
-            entries.extend(take_items(&mut page, key));
-            if page["nextCursor"].is_null() {
-                return Ok(entries);
+            let repeated = cursor.filter(|&cursor| !cursors.insert(cursor.to_owned()));
+            // A server that ignores the cursor has sent an earlier page again.
+            if repeated.is_none() || pages.iter().all(|page| page != items) {
+                pages.push(items.into());
             }
-            params = json!({"cursor": page["nextCursor"]});
+            if let Some(cursor) = repeated {
+                settings.warn(format!(
+                    "`{method}` gave the cursor {} twice, so the list is taken to end there: \
+                     the last page must have no `nextCursor`",
+                    excerpt(cursor)
+                ));
+            }
+            let Some(cursor) = cursor.filter(|_| repeated.is_none()) else {
+                return Ok(pages);
+            };
+            let cursor = { TreeBudget::SMALL }.parse(cursor);
+            params = json!({"cursor": cursor.map_err(ClientError::bad_result)?});
         }
         Err(ClientError::protocol(format!(
             "`{method}` has more than {MAX_PAGES} pages"
@@ -73,19 +94,21 @@ impl Session {
         error.has_code(RpcError::METHOD_NOT_FOUND) && self.server.capabilities[capability].is_null()
     }
 
-    pub(crate) async fn tools(self: &Arc<Self>) -> Result<Vec<ToolInfo>, ClientError> {
-        self.tools_within(&RequestOptions::default()).await
-    }
-
-    pub(super) async fn tools_within(
+    /// Each tool, and its JSON as it was written.
+    pub(crate) async fn tools(
         self: &Arc<Self>,
-        options: &RequestOptions,
-    ) -> Result<Vec<ToolInfo>, ClientError> {
-        let entries = self.list_within("tools/list", "tools", options).await?;
-        let mut tools: Vec<ToolInfo> = entries.into_iter().map(ToolInfo).collect();
+        limit: Option<Duration>,
+    ) -> Result<Vec<(ToolInfo, String)>, ClientError> {
+        let pages = self.pages("tools/list", "tools", limit).await?;
+        let (mut entries, mut tools) = (self.entries(&pages)?.into_iter(), Vec::new());
+        for page in &pages {
+            wire::for_each_item(page, |json| {
+                tools.extend(entries.next().map(|it| (ToolInfo(it), json.get().into())));
+            });
+        }
         if self.mirrors_arguments() {
             let mut mirrored = HashMap::new();
-            tools.retain(|tool| match mirrored_arguments(tool.input_schema()) {
+            tools.retain(|(tool, _)| match mirrored_arguments(tool.input_schema()) {
                 Ok(arguments) => {
                     mirrored.insert(tool.name().to_owned(), arguments);
                     true
@@ -100,4 +123,14 @@ impl Session {
         }
         Ok(tools)
     }
+}
+
+/// The array of a page. The error completes a sentence about the result.
+fn items<'a>(json: &'a str, key: &str) -> Result<&'a str, String> {
+    let kind = wire::member(json, "resultType").and_then(wire::string);
+    if let Some(kind) = kind.filter(|kind| kind != "complete") {
+        return Err(format!("has the unknown `resultType` `{}`", excerpt(&kind)));
+    }
+    let items = wire::member(json, key).map(|items| items.get());
+    (items.filter(|items| items.starts_with('['))).ok_or_else(|| format!("has no array `{key}`"))
 }

@@ -4,14 +4,15 @@ mod listen;
 mod lists;
 
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
 use tokio::sync::{Notify, RwLock, oneshot};
 use tokio::time::timeout;
-use toolwright_core::RpcError;
 use toolwright_core::internal::headers::Mirrored;
 use toolwright_core::internal::{Features, lock};
+use toolwright_core::{LogLevel, RpcError};
 
 use crate::connection::{Connection, OutgoingRequest};
 use crate::error::{ClientError, ErrorKind};
@@ -29,6 +30,8 @@ pub(crate) struct Session {
     renewing: RwLock<()>,
     /// The arguments that go into headers, by tool. `None` until the tools have been listed.
     mirrored: Mutex<Option<HashMap<String, Vec<Mirrored>>>>,
+    /// Whether a relayed request has had the server's log level lowered to `Debug`.
+    is_verbose: AtomicBool,
 }
 
 impl Session {
@@ -40,6 +43,7 @@ impl Session {
             renewed: Notify::new(),
             renewing: RwLock::default(),
             mirrored: Mutex::default(),
+            is_verbose: AtomicBool::new(false),
         }
     }
 
@@ -50,19 +54,23 @@ impl Session {
         params: &mut Value,
         options: &RequestOptions,
     ) -> Result<String, ClientError> {
+        let level = options.onward.as_ref().and_then(|it| it.log_level());
+        if level == Some(LogLevel::Debug) && !self.is_verbose.swap(true, Ordering::Relaxed) {
+            Box::pin(self.set_log_level()).await;
+        }
         if method != "tools/call" || !self.mirrors_arguments() {
             return self.send_in_session(method, params, options).await;
         }
         if lock(&self.mirrored).is_none() {
             // A tool can be callable on a server that cannot list it.
-            let listed = self.tools_within(options).await;
+            let listed = self.tools(options.timeout).await;
             if let Some(late) = listed.err().filter(|e| e.kind() == ErrorKind::Timeout) {
                 return Err(late);
             }
         }
         match self.send_once(method, params, options).await {
             Err(error) if error.has_code(RpcError::HEADER_MISMATCH) => {
-                self.tools_within(options).await.map_err(|_| error)?;
+                self.tools(options.timeout).await.map_err(|_| error)?;
                 self.send_once(method, params, options).await
             }
             outcome => outcome,
@@ -103,7 +111,10 @@ impl Session {
         options: &RequestOptions,
     ) -> Result<String, ClientError> {
         let (settings, revision) = (&self.connection.settings, self.server.revision);
-        settings.identity(revision, options).add_to(params);
+        // A relayed request says who its own client is.
+        if options.onward.is_none() || options.capabilities.is_some() {
+            settings.identity(revision, options).add_to(params);
+        }
         let tool = params["name"].as_str().filter(|_| method == "tools/call");
         let mirrored = tool.and_then(|tool| lock(&self.mirrored).as_ref()?.get(tool).cloned());
         let outgoing = OutgoingRequest {
@@ -143,18 +154,28 @@ impl Session {
     pub(crate) async fn set_log_level(&self) {
         let is_settable =
             self.features().set_level && self.server.capabilities["logging"].is_object();
-        if let Some(level) = self.connection.settings.log_level.filter(|_| is_settable) {
+        let verbose = self
+            .is_verbose
+            .load(Ordering::Relaxed)
+            .then_some(LogLevel::Debug);
+        let level = verbose.or(self.connection.settings.log_level);
+        if let Some(level) = level.filter(|_| is_settable) {
             let params = json!({"level": level.as_str()});
             self.send_optional("logging/setLevel", params).await;
         }
     }
 
     /// Sends a request whose failure leaves the connection useful.
-    async fn send_optional(&self, method: &str, mut params: Value) {
+    pub(crate) async fn send_optional(&self, method: &str, mut params: Value) {
         let options = RequestOptions::within(self.connection.settings.probe_timeout());
         if let Err(error) = self.send_once(method, &mut params, &options).await {
             tracing::warn!(%error, "`{method}` failed");
         }
+    }
+
+    /// Whether a result may be a task. What 2025-11-25 calls tasks is another protocol.
+    pub(crate) fn has_tasks(&self) -> bool {
+        !self.features().handshake
     }
 
     fn mirrors_arguments(&self) -> bool {

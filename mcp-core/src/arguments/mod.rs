@@ -36,6 +36,7 @@ mod types;
 mod unchecked_limits;
 mod unique;
 mod unknown;
+mod validate;
 mod variant_alias;
 
 use std::borrow::Cow;
@@ -55,6 +56,7 @@ use memory::Memory;
 use parse::DEEPEST;
 use rule::{ROOT, Rules};
 use unknown::UnknownKeys;
+pub use validate::{Invalid, validate};
 use variant_alias::VariantAliases;
 
 /// Reads arguments by one schema.

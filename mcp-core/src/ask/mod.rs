@@ -7,5 +7,5 @@ mod sampling;
 
 pub use elicit::Answer;
 pub(crate) use identity::free_key;
-pub use question::{Question, relay_question, relay_ticket};
+pub use question::Question;
 pub use sampling::{Root, Sampled, Sampling};

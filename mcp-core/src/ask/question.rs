@@ -3,7 +3,7 @@
 use std::fmt;
 use std::pin::Pin;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::ctx::Ctx;
 use crate::values::{Ask, AskError, Capability};
@@ -98,18 +98,4 @@ impl<T> fmt::Debug for Question<T> {
             .field(&self.ask.params)
             .finish()
     }
-}
-
-/// Passes on another server's question, and gives the client's answer as it came.
-pub fn relay_question(ctx: &Ctx, kind: Capability, params: Value) -> Question<Value> {
-    let params = Some(params).filter(Value::is_object);
-    // It may be a confirmation, for all that a relay can tell.
-    Question::new(ctx, kind, params.unwrap_or_else(|| json!({})), Ok).confirmation()
-}
-
-/// A number that is the same in every round of a call: the `fresh` of its first round.
-///
-/// It travels in the signed state, so a relay can find by it the call that it left waiting.
-pub fn relay_ticket(ctx: &Ctx, fresh: u64) -> u64 {
-    ctx.sink.ticket(fresh)
 }

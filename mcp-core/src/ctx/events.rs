@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::Ctx;
 use crate::sealed::Sealed;
-use crate::values::{Ask, AskError, LogLevel};
+use crate::values::{Ask, AskError, Capability, LogLevel};
 
 /// A number that progress is counted in: any integer or float.
 pub trait Amount: Copy + Send + Sealed {
@@ -111,11 +111,17 @@ impl Ctx {
         tokio::task::coop::consume_budget().await;
     }
 
-    pub(crate) async fn ask(&self, ask: Ask) -> Result<Value, AskError> {
-        if !self.client().supports(ask.kind) {
-            self.context().questions().missing = Some(ask.kind);
-            return Err(AskError::Unsupported(ask.kind));
+    /// Fails unless the client takes this kind of question.
+    pub(crate) fn require(&self, kind: Capability) -> Result<(), AskError> {
+        if !self.client().supports(kind) {
+            self.context().questions().missing = Some(kind);
+            return Err(AskError::Unsupported(kind));
         }
+        Ok(())
+    }
+
+    pub(crate) async fn ask(&self, ask: Ask) -> Result<Value, AskError> {
+        self.require(ask.kind)?;
         let _waiting = self.context().wait_for_answer();
         Arc::clone(&self.sink).ask(ask).await
     }

@@ -41,10 +41,8 @@ pub(crate) trait Sink: Send + Sync + 'static {
         0
     }
 
-    /// A number that is the same in every run of a call: the `fresh` of its first run.
-    fn ticket(&self, fresh: u64) -> u64 {
-        fresh
-    }
+    /// Sends a whole notification, unless the client is behind with its reading.
+    fn offer(&self, _message: Vec<u8>) {}
 }
 
 impl Sink for Context {

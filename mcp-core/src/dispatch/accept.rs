@@ -117,7 +117,10 @@ impl Connection {
             }) => {
                 let (target, arguments) = (std::mem::take(target), std::mem::take(arguments));
                 prepared.check_call(&target, &arguments)?;
-                retry = Retry::of(&message.params, revision)?;
+                // A relay's states are those of the servers behind it.
+                if self.server().relay().is_none() {
+                    retry = Retry::of(&message.params, revision)?;
+                }
                 span.record("target", &*target);
                 prepared.context(&target, &arguments)
             }

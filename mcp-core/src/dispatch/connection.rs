@@ -204,7 +204,12 @@ impl Connection {
                 &transport.access,
                 &**outbox,
             ),
-            Message::Notification { .. } | Message::Unanswerable => {}
+            Message::Notification { method, .. } => {
+                self.server()
+                    .relay()
+                    .inspect(|relay| relay.notified(method));
+            }
+            Message::Unanswerable => {}
         }
         None
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::transport::TransportInfo;
 use crate::ctx::{Context, Ctx};
-use crate::methods::{self, Action, Handler, Method, Request};
+use crate::methods::{self, Action, Handler, Kind, Method, Request};
 use crate::protocol::headers::Mirrored;
 use crate::protocol::{Era, RequestMeta, Revision};
 use crate::server::limits;
@@ -117,8 +117,16 @@ impl<'a> Prepared<'a> {
     }
 
     /// The arguments that HTTP mirrors into headers.
-    pub fn mirrored_arguments(&self) -> &[Mirrored] {
-        self.tool().map_or(&[], |tool| &tool.mirrored)
+    pub fn mirrored_arguments(&self) -> Cow<'_, [Mirrored]> {
+        match (self.request.session.server.relay(), &self.action) {
+            (
+                Some(relay),
+                Ok(Action::Run {
+                    handler, target, ..
+                }),
+            ) if handler.kind() == Kind::Tool => relay.mirrored_arguments(target).into(),
+            _ => self.tool().map_or(&[][..], |tool| &tool.mirrored).into(),
+        }
     }
 
     /// Refuses a call that the caller may not make, or whose arguments cannot be served.

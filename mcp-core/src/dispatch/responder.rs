@@ -270,7 +270,10 @@ impl Sink for Responder {
         (lock(&self.state).rounds.as_ref()).map_or(0, |rounds| rounds.answered)
     }
 
-    fn ticket(&self, fresh: u64) -> u64 {
-        self.with_rounds(|rounds| *rounds.ticket.get_or_insert(fresh))
+    fn offer(&self, message: Vec<u8>) {
+        let state = lock(&self.state);
+        if let Some(outbox) = state.outbox.as_ref().filter(|it| it.congestion().is_none()) {
+            outbox.send(message);
+        }
     }
 }

@@ -53,8 +53,6 @@ pub(super) struct Rounds {
     expires: Option<u64>,
     /// How many rounds of this call have brought an answer. The client cannot forge this.
     pub(super) answered: usize,
-    /// See [`Sink::ticket`](crate::ctx::Sink::ticket).
-    pub(super) ticket: Option<u64>,
 }
 
 struct Asked {
@@ -112,7 +110,6 @@ impl Rounds {
         asked.retain(|asked| asked.answer.is_some());
         Ok(Self {
             asked,
-            ticket: contents["ticket"].as_u64(),
             expires: (!has_news).then_some(expires),
             answered: contents["answered"].as_u64().unwrap_or_default() as usize
                 + usize::from(has_news),
@@ -152,7 +149,7 @@ impl Rounds {
     /// The `inputRequests` and the `requestState` that end this round.
     pub(super) fn suspend(self, context: &Context, kind: &str) -> Result<Output> {
         let asked: Value = self.asked.into_iter().map(Asked::into_json).collect();
-        let contents = json!({"asked": asked, "answered": self.answered, "ticket": self.ticket});
+        let contents = json!({"asked": asked, "answered": self.answered});
         let signer = &context.server.inner.signer;
         let state = signer.close(contents, self.expires, &binding(context, kind));
         Ok(Output::InputRequired(

@@ -60,6 +60,8 @@ fn prepare<'a>(request: &Request<'a>) -> Prepared<'a> {
 
 fn get(server: &Server, name: &str) -> Option<Arc<Added>> {
     let methods = lock(&server.inner.added_methods);
-    let (_, added) = methods.iter().find(|(taken, _)| taken == name)?;
+    // A relay has one entry, for every name.
+    let (_, added) =
+        (methods.iter()).find(|(taken, _)| taken == name || server.relay().is_some())?;
     Arc::clone(added).downcast().ok()
 }

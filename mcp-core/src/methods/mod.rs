@@ -18,9 +18,12 @@ pub(crate) struct Method {
 }
 
 /// A method of the protocol, or else one that was added to this server.
+///
+/// A relay keeps those of one era alone, which open, follow or configure a connection.
 #[inline]
 pub(crate) fn find(server: &Server, name: &str) -> Option<Method> {
-    built_in(name).or_else(|| added::find(server, name))
+    let is_own = |method: &Method| server.relay().is_none() || method.only_in.is_some();
+    (built_in(name).filter(is_own)).or_else(|| added::find(server, name))
 }
 
 macro_rules! registry {

@@ -91,11 +91,11 @@ impl<'a> Request<'a> {
         &self.session.server.inner
     }
 
-    pub(super) fn name(&self) -> Result<Cow<'a, str>, RpcError> {
+    pub(crate) fn name(&self) -> Result<Cow<'a, str>, RpcError> {
         text(self.message.params.name, "name")
     }
 
-    pub(super) fn uri(&self) -> Result<Cow<'a, str>, RpcError> {
+    pub(crate) fn uri(&self) -> Result<Cow<'a, str>, RpcError> {
         text(self.message.params.uri, "uri")
     }
 

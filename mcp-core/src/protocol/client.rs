@@ -158,6 +158,7 @@ pub fn take_items(result: &mut Value, key: &str) -> Vec<Value> {
 
 /// Reads the result of `tools/call`. Its structured content stays text.
 pub fn tool_output(json: String, mut budget: TreeBudget) -> Result<ToolOutput, String> {
+    content_fault(&json).map_or(Ok(()), Err)?;
     let (mut output, mut blocks, mut meta) = (ToolOutput::default(), "[]", "{}");
     for_each_member(&json, |key, value| match (key, value.get()) {
         ("structuredContent", "null") => {}
@@ -190,13 +191,28 @@ fn block(json: &str, budget: &mut TreeBudget) -> Result<Content, String> {
     budget.charge(3 * size_of::<Content>()).map(|()| block)
 }
 
-/// Keeps the result of `tools/call` as it is, for a handler to return.
-pub fn relayed_output(json: String, _: TreeBudget) -> Result<ToolOutput, String> {
-    Ok(ToolOutput {
-        is_error: wire::member(&json, "isError").is_some_and(|flag| flag.get() == "true"),
-        relayed: Some(Box::new(on_one_line(json))),
-        ..ToolOutput::default()
-    })
+/// Why a tool's result would pass for an empty success though it is none. It completes a sentence.
+pub fn content_fault(json: &str) -> Option<String> {
+    let (mut content, mut is_readable, mut stray) = (None, false, None);
+    for_each_member(json, |key, value| match (key, value.get()) {
+        (_, "null") | ("_meta" | "isError", _) | ("resultType", r#""complete""#) => {}
+        ("content", json) => content = Some(json),
+        ("structuredContent" | "resultType", _) => is_readable = true,
+        _ => _ = stray.get_or_insert_with(|| printable(&clip(key, 80))),
+    });
+    match content {
+        Some(blocks) if blocks.starts_with('[') => None,
+        Some(_) => Some("has a `content` that is not an array of blocks".into()),
+        None if is_readable => None,
+        None => {
+            stray.map(|key| format!("has `{key}` but no `content`, so hosts show nothing of it"))
+        }
+    }
+}
+
+/// The JSON of a result's `structuredContent`.
+pub fn structured_text(output: &ToolOutput) -> Option<&str> {
+    output.structured.as_deref()
 }
 
 /// Reads the result of `resources/read`.

@@ -12,7 +12,7 @@ pub mod headers;
 mod listing;
 pub(crate) mod notifications;
 pub(crate) mod questions;
-mod relayed;
+pub(crate) mod relayed;
 mod request_meta;
 mod results;
 mod revision;

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use serde_json::{Map, Value, json};
 
 use super::adapt::{adapt_content, adapt_listing, takes_structured};
-use super::{Page, Revision, keys, relayed};
+use super::{Page, Revision, keys};
 use crate::schema::InOrder;
 use crate::sync::lock;
 use crate::text::clip;
@@ -15,7 +15,7 @@ use crate::wire::{RequestId, ResultWriter, RpcError};
 /// How a server introduces itself.
 pub(crate) struct Identity {
     info: Value,
-    instructions: Option<String>,
+    instructions: Mutex<Option<String>>,
     /// The `_meta` of every stateless result: name and version alone, serialized once.
     signature: String,
     /// The settings of each extension, by its identifier. Null while there is none.
@@ -28,7 +28,7 @@ impl Identity {
         let signature = json!({keys::SERVER_INFO: brief}).to_string();
         Self {
             info,
-            instructions,
+            instructions: Mutex::new(instructions),
             signature,
             extensions: Mutex::default(),
         }
@@ -43,6 +43,16 @@ impl Identity {
         declared == settings
     }
 
+    /// For a relay, whose servers come and go.
+    pub(crate) fn replace(&self, instructions: Option<String>, extensions: Value) {
+        *lock(&self.instructions) = instructions;
+        *lock(&self.extensions) = extensions;
+    }
+
+    pub(super) fn signature(&self) -> &str {
+        &self.signature
+    }
+
     pub(crate) fn name(&self) -> &str {
         self.info["name"].as_str().unwrap_or_default()
     }
@@ -51,6 +61,8 @@ impl Identity {
         json!({"name": self.info["name"], "version": self.info["version"]})
     }
 }
+
+type Encode = dyn FnOnce(&RequestId, Revision, &Identity) -> Vec<u8> + Send;
 
 /// What a method gives when it succeeds.
 pub(crate) enum Output {
@@ -67,6 +79,8 @@ pub(crate) enum Output {
     /// Its description, if it has one, and its messages.
     Prompt(Value, Vec<PromptMessage>),
     SubscriptionEnded,
+    /// What writes another server's result. Only a relay holds that code.
+    Relayed(Box<Encode>),
     /// The questions, and the state to send back with their answers.
     InputRequired(Value, String),
     /// The members of a task, as JSON text.
@@ -96,6 +110,7 @@ impl Output {
             Self::List(key, page, cache) => encoder.list(key, &page, cache),
             Self::Resource(contents, cache) => encoder.resource(&contents, cache),
             Self::Prompt(description, messages) => encoder.prompt(&description, messages),
+            Self::Relayed(encode) => encode(id, revision, identity),
             Self::SubscriptionEnded => encoder.subscription_ended(),
             Self::InputRequired(questions, state) => encoder.input_required(&questions, &state),
             Self::Task(members) => encoder.task(&members),
@@ -172,11 +187,7 @@ impl Encoder<'_> {
             structured,
             is_error,
             meta,
-            relayed,
         } = output;
-        if let Some(json) = relayed {
-            return self.relayed(&json);
-        }
         let structured = structured.filter(|json| takes_structured(self.revision, json));
         let text_bytes: usize = content
             .iter()
@@ -205,13 +216,6 @@ impl Encoder<'_> {
             .key("isError")
             .raw(if is_error { "true" } else { "false" });
         self.complete(result, meta.map(|meta| *meta))
-    }
-
-    #[cold]
-    fn relayed(self, json: &str) -> Vec<u8> {
-        let mut result = self.open(json.len());
-        relayed::write(&mut result, json, self.revision, &self.identity.brief());
-        result.finish()
     }
 
     fn resource(self, contents: &[ResourceContents], cache: Cache) -> Vec<u8> {
@@ -283,7 +287,7 @@ impl Encoder<'_> {
         }
         let mut result = self.open(0);
         result.key("capabilities").value(&capabilities);
-        if let Some(instructions) = &self.identity.instructions {
+        if let Some(instructions) = &*lock(&self.identity.instructions) {
             result.key("instructions").string(instructions);
         }
         result
@@ -325,12 +329,13 @@ pub(super) fn message_json(message: PromptMessage, revision: Revision) -> Value 
     json!({"role": role, "content": adapt_content(message.content.into_json(), revision)})
 }
 
+pub(super) const HANDSHAKE_NOT_FOUND: i64 = -32002;
+
 pub(crate) fn resource_not_found(uri: &str, revision: Revision) -> RpcError {
-    const HANDSHAKE_CODE: i64 = -32002;
     let code = if revision.is_stateless() {
         RpcError::INVALID_PARAMS
     } else {
-        HANDSHAKE_CODE
+        HANDSHAKE_NOT_FOUND
     };
     RpcError::new(code, "Resource not found").with_data(json!({"uri": clip(uri, 2048)}))
 }

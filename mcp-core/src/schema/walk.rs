@@ -14,7 +14,7 @@ use serde_json::{Map, Value};
 pub(crate) type Object = Map<String, Value>;
 
 /// Our own keyword, which is never published: the names of `properties` in declared order.
-pub(super) const ORDER: &str = "x-toolwright-order";
+pub(crate) const ORDER: &str = "x-toolwright-order";
 
 /// The keywords whose value is a list of alternatives.
 pub(super) const UNIONS: [&str; 2] = ["anyOf", "oneOf"];

@@ -64,7 +64,7 @@ impl ServerBuilder {
 }
 
 /// Whether the viewer's host shows apps, and so knows to keep their tools from its model.
-pub(crate) fn has_apps(viewer: &Ctx) -> bool {
+pub fn has_apps(viewer: &Ctx) -> bool {
     let client = viewer.client();
     has_meta_in_lists(viewer.revision())
         && client.extension(apps::ID).is_some_and(apps::is_supported)

@@ -423,6 +423,7 @@ impl ServerBuilder {
             tasks: Default::default(),
             batched_bytes: Default::default(),
             watchers: Default::default(),
+            relay: Default::default(),
             mounts: Default::default(),
             starters: Mutex::new(self.starters),
         };

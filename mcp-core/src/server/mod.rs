@@ -6,6 +6,7 @@ mod builder;
 pub(crate) mod group;
 mod handles;
 mod mount;
+mod relay;
 mod settings;
 mod slots;
 mod table;
@@ -22,6 +23,7 @@ use std::time::Duration;
 pub use backend::store;
 pub use builder::{IntoServer, ServerBuilder};
 pub use handles::{Prompts, Resources, Tools};
+pub use relay::Relay;
 pub(crate) use slots::Admission;
 pub(crate) use table::{Listed, Table};
 pub(crate) use tasks::{Begun, TaskService, TaskSupport, Tell};
@@ -74,7 +76,8 @@ pub(crate) struct Inner {
     /// Whether any builder that went into the server has a rule of visibility, or any tool is
     /// for some clients only.
     has_rules: AtomicBool,
-    watchers: watch::Watchers,
+    pub(crate) watchers: watch::Watchers,
+    pub(crate) relay: OnceLock<Arc<dyn Relay>>,
     /// The servers that have mounted this one. Locked across each change, to keep their order.
     mounts: Mutex<Vec<mount::Mount>>,
     starters: Mutex<Vec<Starter>>,

@@ -10,7 +10,6 @@ use crate::definition::Definition;
 use crate::protocol::{Listing, Revision};
 use crate::spelling::Spelling;
 use crate::sync::lock;
-use crate::text::clip;
 use crate::values::{Entry, EntryKind};
 use crate::wire::RpcError;
 use crate::{Prompt, Resource, Tool};
@@ -134,11 +133,8 @@ impl<T: Listed> Table<T> {
 
     /// The refusal of a key that was not found, with the nearest that could be.
     pub(crate) fn unknown(&self, key: &str, viewer: Option<&Ctx>) -> RpcError {
-        let (key, entries) = (clip(key, 128), self.visible(viewer));
-        let nearest = Spelling::of(&key).nearest(entries.iter().map(|entry| entry.key()));
-        let hint = nearest.map(|real| format!(". Did you mean {real:?}?"));
-        let message = format!("Unknown {} {key:?}{}", T::KIND, hint.unwrap_or_default());
-        RpcError::new(RpcError::INVALID_PARAMS, message)
+        let entries = self.visible(viewer);
+        Spelling::unknown(T::KIND, key, &mut entries.iter().map(|entry| entry.key()))
     }
 
     pub(crate) fn entries(&self) -> Vec<Arc<T>> {

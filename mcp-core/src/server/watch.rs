@@ -1,5 +1,6 @@
 //! Who wants to hear of which changes, and what each has yet to be told.
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
 
 use foldhash::HashMap;
@@ -29,7 +30,7 @@ struct Interest {
 }
 
 #[derive(Default)]
-pub(super) struct Watchers(Mutex<Registry>);
+pub(crate) struct Watchers(Mutex<Registry>);
 
 #[derive(Default)]
 struct Registry {
@@ -40,7 +41,7 @@ struct Registry {
 
 impl Watchers {
     /// Tells those who follow `change`, unless they are viewers and `may_know` says no.
-    pub(super) fn announce(&self, change: &Change, may_know: &dyn Fn(&Ctx) -> bool) {
+    pub(crate) fn announce(&self, change: &Change, may_know: &dyn Fn(&Ctx) -> bool) {
         let changed_uri = match change {
             Change::List(_) => Vec::new(),
             Change::Resource(uri) => decoded(uri),
@@ -74,6 +75,16 @@ impl Watchers {
         {
             watcher.make_due(&as_followed);
         }
+    }
+
+    /// The URIs that anyone follows.
+    pub(crate) fn uris(&self) -> BTreeSet<String> {
+        let registry = lock(&self.0);
+        (registry
+            .watchers
+            .values()
+            .flat_map(|watcher| watcher.uris()))
+        .collect()
     }
 
     /// Tells everyone that whatever they follow may have changed.
@@ -157,7 +168,9 @@ impl Watch {
             }),
             wake: Notify::new(),
         };
-        Ok(Self::register(server, &mut registry, true, watcher))
+        let watch = Self::register(server, &mut registry, true, watcher);
+        watch.tell_relay();
+        Ok(watch)
     }
 
     fn register(
@@ -198,13 +211,25 @@ impl Watch {
     }
 
     pub(crate) fn follow(&self, uri: &str) -> Result<(), RpcError> {
-        lock(&self.watcher.interest).filter.add_uri(uri)
+        lock(&self.watcher.interest).filter.add_uri(uri)?;
+        self.tell_relay();
+        Ok(())
     }
 
     pub(crate) fn unfollow(&self, uri: &str) {
         let Interest { filter, due, .. } = &mut *lock(&self.watcher.interest);
         filter.remove_uri(uri);
+        (self.server.relay()).inspect(|relay| relay.subscriptions_changed());
         due.retain(|change| !matches!(change, Change::Resource(changed) if changed == uri));
+    }
+
+    /// A relay follows resources on the servers behind it for as long as any client does.
+    fn tell_relay(&self) {
+        if let Some(relay) = self.server.relay()
+            && lock(&self.watcher.interest).filter.uris().len() > 0
+        {
+            relay.subscriptions_changed();
+        }
     }
 
     /// The URIs that it follows.
@@ -237,5 +262,6 @@ impl Drop for Watch {
         let mut registry = lock(&self.server.inner.watchers.0);
         registry.watchers.remove(&self.key);
         registry.subscriptions -= usize::from(self.is_subscription);
+        self.tell_relay();
     }
 }

@@ -298,10 +298,6 @@ impl Sink for Run {
         self.request().map_or(0, |it| it.rounds_answered())
     }
 
-    fn ticket(&self, fresh: u64) -> u64 {
-        self.request().map_or(fresh, |it| it.ticket(fresh))
-    }
-
     fn is_admitted_already(&self) -> bool {
         self.request.is_none()
     }

@@ -3,7 +3,6 @@
 mod builder;
 mod middleware;
 mod rate_limit;
-mod relay;
 mod returned;
 mod timeout;
 
@@ -14,7 +13,6 @@ pub use builder::ToolBuilder;
 pub use middleware::{Call, Middleware};
 pub(crate) use middleware::{Layer, layer};
 pub use rate_limit::RateLimit;
-pub use relay::{relay_request, relay_tool};
 pub use returned::IntoToolOutput;
 pub use timeout::{TimedOut, Timeout};
 

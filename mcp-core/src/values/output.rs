@@ -24,12 +24,6 @@ pub struct ToolOutput {
     pub(crate) structured: Option<String>,
     pub(crate) is_error: bool,
     pub(crate) meta: Option<Box<Map<String, Value>>>,
-    /// Another server's whole result, which is sent in place of the fields above.
-    #[allow(
-        clippy::box_collection,
-        reason = "every call moves this, and few fill it"
-    )]
-    pub(crate) relayed: Option<Box<String>>,
 }
 
 impl ToolOutput {

@@ -71,7 +71,16 @@ pub fn result_reply(id: &RequestId, result: &Value) -> Vec<u8> {
 
 /// An error reply. An unknown id is left out, since clients refuse `null`.
 pub fn error_reply(id: Option<&RequestId>, error: &RpcError) -> Vec<u8> {
-    close(open(id, 0), "error", &error.to_value())
+    let Some(data) = error.written_data() else {
+        return close(open(id, 0), "error", &error.to_value());
+    };
+    let mut reply = ResultWriter(open(id, data.len()));
+    reply
+        .raw(r#","error":{"code":"#)
+        .value(&error.code().into());
+    reply.key("message").string(error.message());
+    reply.key("data").raw(data);
+    reply.finish()
 }
 
 /// Writes a successful reply member by member, straight into its buffer.
@@ -82,6 +91,34 @@ impl ResultWriter {
         let mut message = open(Some(id), expected_bytes);
         message.extend_from_slice(br#","result":{"#);
         Self(message)
+    }
+
+    /// Writes the `params` of a request instead.
+    pub(crate) fn request(id: &RequestId, method: &str, expected_bytes: usize) -> Self {
+        let mut message = Self(open(Some(id), expected_bytes));
+        message.key("method").string(method).key("params").raw("{");
+        message
+    }
+
+    /// Writes a lone object instead.
+    pub(super) fn object() -> Self {
+        Self(b"{".into())
+    }
+
+    pub(super) fn finish_object(mut self) -> String {
+        self.raw("}");
+        String::from_utf8(self.0).unwrap_or_default()
+    }
+
+    /// Writes an object under `key`, unless `fill` gives it no member.
+    pub(crate) fn object_if_any(&mut self, key: &'static str, fill: impl FnOnce(&mut Self)) {
+        let before = self.0.len();
+        let opened = self.key(key).raw("{").0.len();
+        fill(self);
+        match self.0.len() == opened {
+            true => self.0.truncate(before),
+            false => self.0.push(b'}'),
+        }
     }
 
     /// Starts a member, whose name needs no escaping.

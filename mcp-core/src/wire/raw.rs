@@ -44,12 +44,12 @@ pub fn member<'a>(json: &'a str, key: &str) -> Option<Raw<'a>> {
 }
 
 /// Gives `visit` each member of `json`, if that is an object.
-pub(crate) fn for_each_member<'a>(json: &'a str, mut visit: impl FnMut(&str, Raw<'a>)) {
+pub fn for_each_member<'a>(json: &'a str, mut visit: impl FnMut(&str, Raw<'a>)) {
     Scanner::new(json, MAX_DEPTH).object(|scanner, key| scanner.value().map(|it| visit(key, it)));
 }
 
 /// Gives `visit` each item of `json`, if that is an array.
-pub(crate) fn for_each_item<'a>(json: &'a str, visit: impl FnMut(Raw<'a>)) {
+pub fn for_each_item<'a>(json: &'a str, visit: impl FnMut(Raw<'a>)) {
     Scanner::new(json, MAX_DEPTH).array(visit);
 }
 

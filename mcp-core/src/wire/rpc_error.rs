@@ -1,20 +1,38 @@
 //! The `error` member of a reply.
 
 use std::fmt;
+use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::{Raw, TreeBudget, for_each_member, string};
+use super::{Raw, TreeBudget, for_each_member, on_one_line, string};
 
 /// A protocol error as it travels: a code, a message, and perhaps data.
 #[derive(Clone, Debug, PartialEq)]
 pub struct RpcError(Box<Parts>);
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone)]
 struct Parts {
     code: i64,
     message: String,
     data: Option<Value>,
+    /// The JSON of a peer's `data`, so that it is passed on as it was written.
+    written_data: Option<Arc<str>>,
+}
+
+impl PartialEq for Parts {
+    fn eq(&self, other: &Self) -> bool {
+        (self.code, &self.message, &self.data) == (other.code, &other.message, &other.data)
+    }
+}
+
+impl fmt::Debug for Parts {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (formatter.debug_struct("Parts").field("code", &self.code))
+            .field("message", &self.message)
+            .field("data", &self.data)
+            .finish()
+    }
 }
 
 impl RpcError {
@@ -42,14 +60,24 @@ impl RpcError {
             code,
             message,
             data: None,
+            written_data: None,
         }))
     }
 
     /// Sets the `data` member.
     #[must_use]
     pub fn with_data(mut self, data: impl Into<Value>) -> Self {
-        self.0.data = Some(data.into());
+        (self.0.data, self.0.written_data) = (Some(data.into()), None);
         self
+    }
+
+    pub(crate) fn with_code(mut self, code: i64) -> Self {
+        self.0.code = code;
+        self
+    }
+
+    pub(super) fn written_data(&self) -> Option<&str> {
+        self.0.written_data.as_deref()
     }
 
     /// The code, such as [`RpcError::INTERNAL_ERROR`].
@@ -99,6 +127,7 @@ impl RpcError {
             code: code.unwrap_or(Self::INTERNAL_ERROR),
             message: message.unwrap_or(error.get().into()).into_owned(),
             data: data.map(|json| budget.parse(json).unwrap_or_else(|_| json.into())),
+            written_data: data.map(|json| on_one_line(json.into()).into()),
         }))
     }
 

@@ -96,7 +96,7 @@ async fn a_reply_that_is_too_long_or_misshapen_fails_only_its_own_call() {
         (text(&"x".repeat(300_000)), "limit of 1000 bytes"),
         (json!("text"), "not an object"),
         (json!({"structuredContent": deep}), "cannot be read"),
-        (json!({"resultType": "task"}), "unknown type `task`"),
+        (json!({"resultType": "task"}), "without a `taskId`"),
     ] {
         let call = start(client.call("a", json!({})));
         server.answer("tools/call", reply).await;
@@ -122,7 +122,11 @@ async fn results_of_any_shape_are_read_without_a_panic() {
         let call = start(client.call("a", json!({})));
         server.answer("tools/call", reply.clone()).await;
         let count = odd.as_array().map_or(0, Vec::len);
-        assert_eq!(finish(call).await.unwrap().content().len(), count);
+        let blocks = finish(call).await.map(|output| output.content().len());
+        assert_eq!(
+            blocks.ok(),
+            (odd.is_array() || odd.is_null()).then_some(count)
+        );
         let read = start(client.read("a://b"));
         server.answer("resources/read", reply.clone()).await;
         assert!(finish(read).await.unwrap().is_empty());
@@ -158,11 +162,11 @@ async fn a_list_without_end_is_given_up() {
     {
         let (client, mut server) = connected(patient().max_message_bytes(10_000)).await;
         let tools = listing(&client);
-        for _ in 0..pages {
+        for page in 0..pages {
             server
                 .answer(
                     "tools/list",
-                    json!({"tools": entries, "nextCursor": "more"}),
+                    json!({"tools": entries, "nextCursor": page.to_string()}),
                 )
                 .await;
         }

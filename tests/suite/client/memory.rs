@@ -90,9 +90,7 @@ async fn the_hub_relays_arguments_and_errors_of_many_small_values() {
     let asked = sent.replace(&values, "0").parse().unwrap();
     let error = format!(r#""error":{{"code":7,"message":"No","data":{values}}}"#);
     reply(&mut puppet, &asked, &error).await;
-    let relayed: Value = hub.read().await.parse().unwrap();
-    assert_eq!(relayed["error"]["code"], 7);
-    assert!(relayed["error"]["data"] == values.as_str());
+    assert!(hub.read().await.contains(&error));
     assert_bounded(&hub, 8 * LARGE, "an error");
 
     let mut line = call(2, "big", json!({}));
@@ -165,21 +163,4 @@ async fn the_client_reads_or_refuses_messages_of_many_small_values() {
     let count = texts.matches('1').count();
     assert_says(&client.read().await, &format!("{count} items"));
     assert_bounded(&client, bound, "blocks of text");
-}
-
-#[tokio::test]
-async fn the_hub_passes_on_arguments_and_results_as_they_were_written() {
-    let (mut hub, mut puppet) = hub().await;
-    let exact = r#"{"z":25000000000000000001,"a":1.10}"#;
-    let line = stateless(call(1, "big", json!("@"))).to_string();
-    hub.write(line.replace(r#""@""#, exact)).await;
-    let sent = puppet.next_line().await;
-    assert_says(&sent, exact);
-
-    let members = format!(
-        r#""z":{exact},"content":[{{"type":"text","text":"","_meta":{exact}}}],"structuredContent":null"#
-    );
-    let result = format!(r#""result":{{{members}}}"#);
-    reply(&mut puppet, &sent.parse().unwrap(), &result).await;
-    assert_says(&hub.read().await, &members);
 }

@@ -7,6 +7,8 @@ mod http_sse;
 mod http_streams;
 #[cfg(unix)]
 mod hub_ending;
+#[cfg(unix)]
+mod hub_relaying;
 mod limits;
 #[cfg(target_os = "linux")]
 mod memory;
@@ -17,6 +19,8 @@ mod piped;
 mod processes;
 mod puppet;
 mod questions;
+mod results;
+mod tasks;
 
 use std::time::Duration;
 

@@ -6,6 +6,7 @@ mod config;
 mod install;
 mod list;
 mod new;
+mod requests;
 #[cfg(unix)]
 mod terminal;
 

@@ -162,11 +162,9 @@ async fn list_changes_pass_in_every_pairing() {
         ] {
             client.call(tool, order(act, "more")).await.unwrap();
             soon(changes.recv()).await;
-            assert_eq!(
-                listed(&client).await[4..],
-                *extra,
-                "{revision} {tool} {act}"
-            );
+            let mut more = listed(&client).await;
+            more.retain(|name| name.ends_with("more"));
+            assert_eq!(more, *extra, "{revision} {tool} {act}");
         }
         client.close().await;
     }

@@ -127,32 +127,37 @@ async fn calls_side_by_side_each_get_their_own_answers() {
 }
 
 #[tokio::test]
-async fn no_retry_can_answer_twice_or_run_a_write_again() {
-    for tool in ["old__add", "new__add"] {
-        let scene = Scene::new();
-        let client = askable(&scene, Revision::V2026_07_28, &[]).await;
-        let next = async |before, answers| round(&client, (tool, "ask"), before, answers).await;
+async fn no_retry_can_answer_twice_or_run_a_handshake_servers_write_again() {
+    let (scene, tool) = (Scene::new(), "old__add");
+    let client = askable(&scene, Revision::V2026_07_28, &[]).await;
+    let next = async |before, answers| round(&client, (tool, "ask"), before, answers).await;
 
-        // A yes that comes before its question counts for nothing.
-        let early = yes(&json!({"inputRequests": {"question-1": {}, "question-2": {}}}));
-        let first = next(&Value::Null, early).await.unwrap();
-        let unanswered = next(&first, json!({})).await.unwrap();
-        assert_eq!(unanswered["inputRequests"], first["inputRequests"]);
+    // A yes that comes before its question counts for nothing.
+    let early = yes(&json!({"inputRequests": {"question-1": {}, "question-2": {}}}));
+    let first = next(&Value::Null, early).await.unwrap();
+    let unanswered = next(&first, json!({})).await.unwrap();
+    assert_eq!(unanswered["inputRequests"], first["inputRequests"]);
 
-        let second = next(&first, yes(&first)).await.unwrap();
-        let repeated = next(&first, yes(&first)).await.unwrap();
-        assert_eq!(repeated["inputRequests"], second["inputRequests"]);
-        assert_eq!(scene.count("wrote"), 0);
+    // Nor does a state for another tool, or one that the hub never gave.
+    let forged = json!({"requestState": format!("{}0", first["requestState"].as_str().unwrap())});
+    next(&forged, yes(&first)).await.unwrap_err();
+    round(&client, ("old__odd", "ask"), &first, yes(&first))
+        .await
+        .unwrap_err();
 
-        let done = next(&second, yes(&second)).await.unwrap();
-        assert_eq!(done["content"][0]["text"], "it true true");
-        for replayed in [&first, &second] {
-            let error = next(replayed, yes(replayed)).await.unwrap_err();
-            assert!(error.to_string().contains("answered already"), "{error}");
-        }
-        client.close().await;
-        assert_eq!(scene.count("wrote"), 1);
+    let second = next(&first, yes(&first)).await.unwrap();
+    let repeated = next(&first, yes(&first)).await.unwrap();
+    assert_eq!(repeated["inputRequests"], second["inputRequests"]);
+    assert_eq!(scene.count("wrote"), 0);
+
+    let done = next(&second, yes(&second)).await.unwrap();
+    assert_eq!(done["content"][0]["text"], "it true true");
+    for replayed in [&first, &second] {
+        let error = next(replayed, yes(replayed)).await.unwrap_err();
+        assert!(error.to_string().contains("answered already"), "{error}");
     }
+    client.close().await;
+    assert_eq!(scene.count("wrote"), 1);
 }
 
 #[tokio::test]

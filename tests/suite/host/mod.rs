@@ -3,6 +3,8 @@
 mod approval;
 mod failures;
 mod hub;
+mod hub_http;
+mod hub_merging;
 mod hub_questions;
 mod table;
 

@@ -2,6 +2,7 @@
 
 mod callers;
 mod footprint;
+mod hub;
 mod instructions;
 mod rebuild;
 mod scaling;
@@ -32,6 +33,7 @@ pub enum Scenario {
     Memory,
     Http,
     Fairness,
+    Hub,
     Instructions,
     Scaling,
     Footprint,
@@ -46,7 +48,7 @@ impl Scenario {
                 contestants::stdio(false)
             }
             Self::Stateless => contestants::stdio(true),
-            Self::ManyTools | Self::Scaling => contestants::toolwright_alone(),
+            Self::ManyTools | Self::Scaling | Self::Hub => contestants::toolwright_alone(),
             Self::Start | Self::Memory => contestants::minimal(),
             Self::Http => contestants::http(),
             Self::Instructions => vec![contestants::OURS_STDIO, contestants::OURS_HTTP],
@@ -67,6 +69,7 @@ impl Scenario {
             Self::List => speed::list,
             Self::FilteredList => callers::filtered_list,
             Self::Fairness => return Ok(vec![callers::fairness(bench)?]),
+            Self::Hub => return hub::relaying(bench),
             Self::Start => speed::start,
             Self::Http => speed::http,
             Self::Memory => footprint::memory,

@@ -138,7 +138,7 @@ pub fn start_milliseconds(server: &Contestant, tools: Option<usize>, starts: usi
 }
 
 /// Pins this thread, and so the servers that it starts, while `work` runs.
-fn on_one_core<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+pub fn on_one_core<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     let all = sched_getaffinity(None)?;
     let mut one = CpuSet::new();
     one.set(sched_getcpu());

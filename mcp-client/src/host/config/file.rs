@@ -15,6 +15,7 @@ pub(super) struct Listed {
     pub(super) key: String,
     pub(super) launch: Result<Launch, SpannedError>,
     pub(super) always_asks: bool,
+    pub(super) prefix: Option<String>,
 }
 
 /// The servers, in the order of the text.
@@ -115,7 +116,14 @@ fn listed(
     let read = read().transpose()?;
     Some(Listed {
         key: key.to_owned(),
+        prefix: prefix(&member.value),
         always_asks: matches!(read, Ok((_, true))),
         launch: read.map(|(launch, _)| launch),
     })
+}
+
+/// Another host may have this key too, so one that is no text is ignored.
+fn prefix(entry: &Value<'_>) -> Option<String> {
+    let prefix = &entry.as_object()?.get_string("prefix")?.value;
+    (!prefix.is_empty()).then(|| prefix.to_string())
 }

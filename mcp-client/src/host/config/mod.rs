@@ -45,6 +45,8 @@ pub(super) struct Configured {
     pub(super) key: String,
     pub(super) transport: Result<Transport, ConfigError>,
     pub(super) always_asks: bool,
+    /// What stands for the key in the names of its tools.
+    pub(super) prefix: Option<String>,
 }
 
 impl HostConfig {
@@ -91,6 +93,7 @@ impl HostConfig {
                 key,
                 transport,
                 always_asks: false,
+                prefix: None,
             }),
         }
         self
@@ -215,6 +218,7 @@ impl Source<'_> {
                 key: server.key,
                 transport: server.launch.map(transport).map_err(located),
                 always_asks: server.always_asks,
+                prefix: server.prefix,
             });
         let servers = servers.collect();
         Ok(HostConfig { servers })
