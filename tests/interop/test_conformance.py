@@ -10,7 +10,7 @@ import subprocess
 
 import pytest
 
-from processes import binary, http_fixture, http_hub
+from processes import binary, http_fixture, http_hub, http_server
 from requirement_sets import required
 
 REQUIRED_COUNT = {"2025-11-25": 30, "2026-07-28": 37}
@@ -109,6 +109,12 @@ def results_through_the_hub(tmp_path_factory):
 def test_scenario_through_the_hub(results_through_the_hub, revision, scenario):
     found = faults(results_through_the_hub[revision].get(scenario, []))
     assert not found, "\n".join(found)
+
+
+@pytest.mark.parametrize("part", ["enumeration", "manifest", "directory"])
+def test_the_skill_of_poi(part, tmp_path):
+    scenario, poi = f"sep-2640-skills-{part}", binary("examples-http", "poi", tmp_path / "data")
+    assert faults(run_suite(http_server(poi), tmp_path, "--scenario", scenario)[scenario]) == []
 
 
 def test_a_server_without_the_scenarios_tool_fails(tmp_path):

@@ -1,4 +1,4 @@
-"""The Inspector's `--strict` lint has no complaint about any example."""
+"""The Inspector's `--strict` lint has no complaint about any example, and skills pass `--verify`."""
 
 import json
 import os
@@ -26,7 +26,7 @@ for request in map(json.loads, sys.stdin):
 """
 
 
-def inspect(place, folder):
+def inspect(place, folder, method="tools/list", check="--strict"):
     # From a file, or the Inspector would take the server's options for its own.
     config = folder / "servers.json"
     if isinstance(place, str):
@@ -36,7 +36,7 @@ def inspect(place, folder):
     config.write_text(json.dumps({"mcpServers": {"server": server}}))
     target = ["--config", config, "--server", "server"]
     return subprocess.run(
-        ["mcp-inspector", "--cli", *target, "--method", "tools/list", "--strict"],
+        ["mcp-inspector", "--cli", *target, "--method", method, check],
         env=os.environ | {"HOME": str(folder)},
         capture_output=True,
         text=True,
@@ -75,3 +75,27 @@ def test_no_complaint_over_http(tmp_path):
 def test_a_fault_would_be_reported(tmp_path):
     verdict = inspect([sys.executable, "-c", FAULTY_SERVER], tmp_path)
     assert any("properties.any" in line for line in complaints(verdict))
+
+
+def assert_verified(command, folder, files):
+    verdict = inspect(command, folder, "skills/list", "--verify")
+    assert verdict.returncode == 0, verdict
+    report = json.loads(verdict.stdout)
+    assert [file["status"] for file in report["files"]] == ["verified"] * files
+    assert report["conformance"] == report["frontmatter"] == []
+
+
+def test_the_skill_of_poi_is_verified(tmp_path):
+    assert_verified(example_command("poi", tmp_path / "data"), tmp_path, files=2)
+
+
+def test_a_skill_that_was_saved_on_windows_is_verified(tmp_path):
+    fields = "name: pack\nmetadata:\n  country: no\n  version: 1.0\n  made: 2030-05-01\n"
+    fields += "  code: 007\n  size: 1_000\ndescription: |\n  收拾行李\n"
+    skill = tmp_path / "pack"
+    (skill / "清单 {1}").mkdir(parents=True)
+    (skill / "SKILL.md").write_text(f"---\n{fields}---\nPack.\n", "utf-8-sig", newline="\r\n")
+    (skill / "清单 {1}/a#b.csv").write_text("毛巾,1\n", "utf-8-sig", newline="\r\n")
+    (skill / "tag.png").write_bytes(b"\x89PNG")
+    (skill / "empty").touch()
+    assert_verified(binary("fixture", "skill", skill), tmp_path, files=4)
