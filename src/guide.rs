@@ -41,6 +41,19 @@ pub mod context {}
 pub mod tasks {}
 
 #[cfg_attr(not(doctest), doc = include_str!("links.md"))]
+#[doc = include_str!("../docs/apps.md")]
+pub mod apps {}
+
+#[cfg(any(feature = "skills", not(doctest)))]
+#[cfg_attr(not(doctest), doc = include_str!("links.md"))]
+#[doc = include_str!("../docs/skills.md")]
+pub mod skills {}
+
+#[cfg_attr(not(doctest), doc = include_str!("links.md"))]
+#[doc = include_str!("../docs/extensions.md")]
+pub mod extensions {}
+
+#[cfg_attr(not(doctest), doc = include_str!("links.md"))]
 #[doc = include_str!("../docs/testing.md")]
 pub mod testing {}
 

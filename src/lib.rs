@@ -26,6 +26,9 @@
 //! | Ask the user | [`Ctx::confirm`], [`Ctx::elicit`] | [Questions](guide::questions) |
 //! | Report progress, wrap calls | [`Ctx`], [`Middleware`] | [Context](guide::context) |
 //! | Run a long job | `#[tool(task)]`, [`NoTasks`] | [Long jobs](guide::tasks) |
+//! | Show a result on a page | [`App`] | [Apps](guide::apps) |
+//! | Give agents instructions | `Skill`, with the feature `skills` | [Skills](guide::skills) |
+//! | Add to the protocol | [`ProtocolExtension`] | [Extensions](guide::extensions) |
 //! | Test | [`testing::TestClient`], [`lint`] | [Testing](guide::testing) |
 //! | Serve remotely | `http`, with the feature `http`, or `jwt` to verify tokens too | [HTTP](guide::http) |
 //! | Serve from many replicas | `redis`, with the feature `redis` | [Replicas](guide::replicas) |

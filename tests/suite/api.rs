@@ -42,6 +42,8 @@ mod traits {
         Error, Prompt, PromptBuilder, Resource, ResourceBuilder, Tool, ToolBuilder,
         testing::TestClient, testing::TestClientBuilder, http::Jwt, client::Request<()>,
     );
+    implement!([Debug + Send + Sync + Clone] for AppPermission, ProtocolExtension, Skill, SkillError);
+    implement!([Debug + Send + Sync] for App);
     implement!([Debug + Send] for Question<()>, ServerBuilder, http::Body, client::HostCall);
     implement!([std::error::Error + Send + Sync + 'static] for
         AskError, BuildError, RpcError, ServeError, http::SetupError, http::TokenError,
