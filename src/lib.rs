@@ -66,6 +66,8 @@ pub mod client {
         Progress, PromptInfo, Question, Reply, Request, ResourceInfo, ServerStatus, Shutdown,
         ToolInfo, Transport,
     };
+    #[cfg(feature = "oauth")]
+    pub use toolwright_client::{OAuth, TokenFolder, TokenStore};
 }
 
 /// Serving on Streamable HTTP. Needs the feature `http`, and `Jwt` the feature `jwt`.

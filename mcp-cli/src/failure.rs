@@ -13,7 +13,7 @@ Exit codes:
     1  the tool reported an error, or `check` found one
     2  the command line is wrong
     3  the server answered with a protocol error, or not at all
-    4  the server could not be started or reached
+    4  the server could not be started, reached or signed in to
     5  a file could not be read, understood or written
   130  interrupted";
 
@@ -97,7 +97,7 @@ impl Failure {
 impl From<ClientError> for Failure {
     fn from(error: ClientError) -> Self {
         let status = match error.kind() {
-            ErrorKind::Connect => Status::Unreachable,
+            ErrorKind::Connect | ErrorKind::SignIn => Status::Unreachable,
             _ => Status::Protocol,
         };
         let advice = match error.kind() {

@@ -8,6 +8,7 @@ mod failure;
 mod hub;
 mod install;
 mod list;
+mod login;
 mod new;
 mod pair;
 mod schema;
@@ -30,6 +31,8 @@ enum Command {
     Read(call::Read),
     Prompt(call::Prompt),
     Check(check::Check),
+    Login(login::Login),
+    Logout(login::Logout),
     Hub(hub::Hub),
     New(new::New),
     Install(install::Install),
@@ -47,6 +50,8 @@ impl Command {
             Self::Prompt(prompt) => session::run(&prompt.target, prompt.run()),
             Self::Completions(completions) => completions.run(Self::command()),
             Self::Check(check) => session::run(&check.target, check.run()),
+            Self::Login(login) => session::block_on(login.run()),
+            Self::Logout(logout) => session::block_on(logout.run()),
             Self::Hub(hub) => session::block_on(hub.run()),
             Self::New(new) => new.run(),
             Self::Install(install) => install.run(),

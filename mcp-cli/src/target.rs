@@ -13,11 +13,12 @@ use toolwright_core::Revision;
 
 use crate::diagnostics::{self, label, trace};
 use crate::failure::{Failure, Outcome, Status};
+use crate::login;
 
 #[derive(clap::Args, Default)]
 #[command(group = ArgGroup::new("place").required(true).args(["command", "url", "config"]))]
 pub struct Target {
-    /// A server on Streamable HTTP.
+    /// A server on Streamable HTTP, or on HTTP+SSE.
     #[arg(long)]
     url: Option<String>,
     /// A header for every request to the URL.
@@ -66,6 +67,7 @@ impl Target {
             return self.transport().map(Servers::One);
         };
         let config = HostConfig::read(path).map_err(|error| Failure::new(Status::File, error))?;
+        let config = config.oauth(login::stored());
         let keys: Vec<_> = config.servers().map(|(key, _)| key).collect();
         if keys.is_empty() {
             return Err(Failure::file(path, "it has no server that is enabled"));
@@ -88,14 +90,8 @@ impl Target {
         if let Some((program, arguments)) = self.command.split_first() {
             return Ok(Transport::command(program).args(arguments));
         }
-        let mut transport = Transport::url(self.url.as_deref().unwrap_or_default());
-        for header in &self.header {
-            // Not left to clap, which would repeat the secret in its message.
-            let malformed = || Failure::usage("a --header is written as 'NAME: VALUE'");
-            let (name, value) = header.split_once(':').ok_or_else(malformed)?;
-            transport = transport.header(name.trim(), value.trim());
-        }
-        Ok(transport)
+        let url = self.url.as_deref().unwrap_or_default();
+        Ok(remote(url, &self.header)?.oauth(login::stored()))
     }
 
     /// A client that passes to `hear` what the server does of its own accord.
@@ -142,6 +138,18 @@ impl Target {
             builder
         }
     }
+}
+
+/// The server of `--url` and `--header`.
+pub fn remote(url: &str, headers: &[String]) -> Outcome<Transport> {
+    let mut transport = Transport::url(url);
+    for header in headers {
+        // Not left to clap, which would repeat the secret in its message.
+        let malformed = || Failure::usage("a --header is written as 'NAME: VALUE'");
+        let (name, value) = header.split_once(':').ok_or_else(malformed)?;
+        transport = transport.header(name.trim(), value.trim());
+    }
+    Ok(transport)
 }
 
 /// The three forms of a subcommand. Clap's own line would leave out the `--`.

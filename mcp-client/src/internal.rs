@@ -3,3 +3,5 @@
 pub use crate::host::{Link, Names};
 pub use crate::http::EventReader;
 pub use crate::json::{mend_surrogates, syntax_fault};
+#[cfg(feature = "oauth")]
+pub use crate::oauth::audit::{Audit, Flaw, audit};

@@ -15,6 +15,8 @@ pub mod internal;
 mod json;
 mod listing;
 mod negotiation;
+#[cfg(feature = "oauth")]
+mod oauth;
 mod question;
 mod request;
 mod roots;
@@ -32,6 +34,8 @@ pub use host::{
     ServerStatus,
 };
 pub use listing::{PromptInfo, ResourceInfo, ToolInfo};
+#[cfg(feature = "oauth")]
+pub use oauth::{OAuth, TokenFolder, TokenStore};
 pub use question::{Question, Reply};
 pub use request::Request;
 pub use transport::Transport;

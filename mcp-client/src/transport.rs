@@ -156,6 +156,14 @@ impl Transport {
         self
     }
 
+    #[cfg(feature = "oauth")]
+    pub(crate) fn url_spec(&self) -> Option<&UrlSpec> {
+        match &self.target {
+            Target::Url(spec) => Some(spec),
+            _ => None,
+        }
+    }
+
     pub(crate) fn into_target(self) -> Result<Target, &'static str> {
         self.misplaced.map_or(Ok(self.target), Err)
     }

@@ -36,6 +36,7 @@ mod traits {
         client::ErrorKind, client::Event, client::Host, client::HostBuilder, client::HostConfig,
         client::HostEvent, client::HostTool, client::LogMessage, client::Progress,
         client::PromptInfo, client::Question, client::Reply, client::ResourceInfo,
+        client::OAuth, client::TokenFolder,
         client::ServerStatus, client::Shutdown, client::ToolInfo, client::Transport,
     );
     implement!([Debug + Send + Sync] for
@@ -83,6 +84,9 @@ fn debug_shows_no_secret() {
         &TestClient::builder().caller(caller.clone()),
         &caller,
         &config,
+        &client::OAuth::new()
+            .client_secret(SECRET)
+            .private_key(SECRET),
     ];
     for shown in holders.map(|holder| format!("{holder:?}")) {
         assert!(!shown.contains("hunter2"), "{shown}");

@@ -19,6 +19,7 @@ mod replicas;
 #[cfg(target_os = "linux")]
 mod runaway;
 mod showcase;
+mod sign_in;
 mod stdio;
 mod tasks;
 mod zoo;

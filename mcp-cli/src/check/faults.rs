@@ -169,3 +169,45 @@ pub const FAILS_AT_END: Fault = Fault {
     problem: "the server exits with a failure, which hosts report as a crash",
     fix: "treat the end of input as the normal way to stop, and exit with 0",
 };
+
+pub const NOT_SIGNED_IN: Fault = Fault {
+    severity: Warning,
+    problem: "the server wants a token, so its tools were not checked",
+    fix: "run `toolwright login --url URL` first, or give a --header",
+};
+
+pub const NO_CHALLENGE: Fault = Fault {
+    severity: Warning,
+    problem: "the 401 has no `WWW-Authenticate: Bearer` challenge that can be read",
+    fix: r#"send `WWW-Authenticate: Bearer resource_metadata="URL"`, also through any proxy"#,
+};
+
+pub const NO_METADATA: Fault = Fault {
+    severity: Warning,
+    problem: "the server has no metadata for signing in, so it works only in hosts that send a fixed header",
+    fix: "if it takes OAuth tokens, serve /.well-known/oauth-protected-resource without asking for one",
+};
+
+pub const OLD_METADATA: Fault = Fault {
+    severity: Warning,
+    problem: "the server has only an issuer's metadata, which hosts need not look for since 2025-06-18",
+    fix: "serve /.well-known/oauth-protected-resource too, and name the issuer there",
+};
+
+pub const CANNOT_SIGN_IN: Fault = Fault {
+    severity: Error,
+    problem: "a host cannot sign in",
+    fix: "correct the challenge or the metadata; behind a proxy, they must name the public URLs",
+};
+
+pub const NO_REGISTRATION: Fault = Fault {
+    severity: Warning,
+    problem: "the issuer takes no new clients, so each user must register one by hand",
+    fix: "turn on client ID metadata documents or dynamic registration at the issuer",
+};
+
+pub const OFFLINE_SCOPE: Fault = Fault {
+    severity: Warning,
+    problem: "the server asks for the scope `offline_access`, which is between a host and the issuer",
+    fix: "take it out of the challenge and of `scopes_supported`",
+};

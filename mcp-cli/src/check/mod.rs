@@ -6,6 +6,7 @@ mod faults;
 mod inspect;
 mod report;
 mod schemas;
+mod sign_in;
 mod trial;
 
 use std::time::Duration;

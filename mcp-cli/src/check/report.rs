@@ -53,6 +53,11 @@ impl Finding {
         self
     }
 
+    pub fn into_warning(mut self) -> Self {
+        self.severity = Severity::Warning;
+        self
+    }
+
     /// Its place, if it is an error.
     pub fn refused_place(&self) -> Option<&str> {
         (self.severity == Severity::Error).then_some(&self.first.place)
@@ -125,6 +130,8 @@ pub struct Report {
     /// The server's name and version.
     pub server: String,
     pub tool_count: usize,
+    /// Whether the lack of a token is what kept `check` out.
+    pub wants_token: bool,
     findings: Vec<Finding>,
     /// Each place that has been reported, with the index of its finding.
     known: HashSet<(usize, String)>,
@@ -157,12 +164,12 @@ impl Report {
     }
 
     pub fn status(&self) -> Status {
-        if self.verdicts.is_empty() {
-            Status::Unreachable
-        } else if self.with(Severity::Error).next().is_some() {
-            Status::Faulty
-        } else {
-            Status::Success
+        let has_error = self.with(Severity::Error).next().is_some();
+        match (self.verdicts.is_empty(), has_error) {
+            (true, true) if self.wants_token => Status::Faulty,
+            (true, _) => Status::Unreachable,
+            (false, true) => Status::Faulty,
+            (false, false) => Status::Success,
         }
     }
 
@@ -221,6 +228,7 @@ impl Report {
 impl fmt::Display for Report {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.verdicts.is_empty() {
+            true if self.wants_token => writeln!(out, "The server is protected.")?,
             true => writeln!(out, "The server was not reached.")?,
             false => {
                 let server = if self.server.is_empty() {

@@ -3,14 +3,15 @@
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
+use toolwright_client::internal::audit;
 use toolwright_client::{Client, ClientError, ErrorKind, Event, Shutdown, Transport};
 use toolwright_core::Revision;
 use toolwright_core::internal::Features;
 
 use super::calls::Call;
-use super::faults;
 use super::inspect::{Inspection, quote};
 use super::report::{Report, Verdict};
+use super::{faults, sign_in};
 use crate::failure::Outcome;
 use crate::session::interruptible;
 use crate::target::Target;
@@ -34,8 +35,16 @@ pub async fn examine(target: &Target, transport: &Transport, calls: &[Call]) -> 
         is_lingering: false,
         has_hung: false,
     };
-    let first = match trials.attempt(target.revision).await? {
+    let first = trials.attempt(target.revision).await?;
+    let has_answered = (first.as_ref().err()).is_none_or(|error| error.http_status().is_some());
+    let has_no_token = has_answered && trials.audit_sign_in().await?;
+    let first = match first {
         Ok(agreed) => agreed,
+        Err(error) if has_no_token && error.http_status() == Some(401) => {
+            trials.report.wants_token = true;
+            trials.report.add(None, faults::NOT_SIGNED_IN.seen(error));
+            return Ok(trials.report);
+        }
         Err(error) => {
             trials.report.add(None, faults::UNREACHABLE.seen(error));
             return Ok(trials.report);
@@ -87,6 +96,16 @@ struct Trials<'a> {
 }
 
 impl Trials<'_> {
+    /// Tells whether the server is protected, and the user has given no header for it.
+    async fn audit_sign_in(&mut self) -> Outcome<bool> {
+        let Some(audit) = interruptible(audit(self.transport)).await? else {
+            return Ok(false);
+        };
+        let needs_login = !audit.has_own_credentials;
+        sign_in::findings(audit).for_each(|finding| self.report.add(None, finding));
+        Ok(needs_login)
+    }
+
     /// One whole connection. Gives the revision that was agreed on.
     async fn attempt(&mut self, asked: Option<Revision>) -> Outcome<Result<Revision, ClientError>> {
         let junk = Arc::new(OnceLock::new());

@@ -140,5 +140,6 @@ fn read(path: &Path) -> Outcome<HostConfig> {
         return Err(Failure::file(path, cause));
     }
     files.push(file);
+    let config = config.oauth(crate::login::stored());
     Ok(config.with_env(HUBS_IN_FRONT, &json!(files).to_string()))
 }

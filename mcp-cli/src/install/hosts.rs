@@ -43,12 +43,7 @@ impl HostApp {
 
     /// The file that applies to all of the user's projects.
     pub fn user_file(self) -> Option<PathBuf> {
-        let machine = Machine {
-            system: env::consts::OS,
-            home: env::home_dir()?,
-            variable: &|name| env::var_os(name).map(PathBuf::from),
-        };
-        Some(self.file_on(&machine))
+        Some(self.file_on(&Machine::this()?))
     }
 
     fn file_on(self, machine: &Machine<'_>) -> PathBuf {
@@ -85,7 +80,20 @@ struct Machine<'a> {
     variable: &'a dyn Fn(&str) -> Option<PathBuf>,
 }
 
+/// Where this user's applications keep their settings.
+pub fn settings_folder() -> Option<PathBuf> {
+    Some(Machine::this()?.settings())
+}
+
 impl Machine<'_> {
+    fn this() -> Option<Self> {
+        Some(Self {
+            system: env::consts::OS,
+            home: env::home_dir()?,
+            variable: &|name| env::var_os(name).map(PathBuf::from),
+        })
+    }
+
     fn folder(&self, variable: &str) -> Option<PathBuf> {
         (self.variable)(variable).filter(|folder| !folder.as_os_str().is_empty())
     }

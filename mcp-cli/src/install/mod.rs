@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use self::edit::{Entry, Servers};
 use self::file::SettingsFile;
 use self::hosts::HostApp;
+pub use self::hosts::settings_folder;
 use crate::failure::{Failure, Outcome, Status};
 use crate::{pair, terminal};
 

@@ -1,5 +1,7 @@
 //! A server at a URL, over Streamable HTTP.
 
+#[cfg(feature = "oauth")]
+mod anonymous;
 mod events;
 pub(crate) mod execute;
 mod mirror;
@@ -27,6 +29,8 @@ use crate::connection::{
 use crate::error::{ClientError, ErrorKind};
 use crate::settings::Settings;
 use crate::transport::UrlSpec;
+#[cfg(feature = "oauth")]
+pub(crate) use anonymous::challenge_of;
 pub use events::EventReader;
 use mirror::mirrored_headers;
 pub(crate) use setup::{header_map, parse_url};

@@ -1,20 +1,20 @@
 //! The client that the official conformance suite starts for each scenario.
 //!
-//! It is told neither the scenario nor the revision: it finds the era, and uses all that is offered.
+//! It finds the era, and uses all that is offered. A scenario tells it only which credentials it has.
 
 use serde_json::{Value, json};
-use toolwright::client::{Client, Question, Reply, ToolInfo, Transport};
+use toolwright::client::{Client, OAuth, Question, Reply, ToolInfo, Transport};
 use toolwright::{Capability, Result};
 
 pub(super) async fn run(url: &str) -> Result<()> {
+    let context = std::env::var("MCP_CONFORMANCE_CONTEXT").unwrap_or("{}".into());
+    let context: Value = context.parse()?;
     let client = Client::builder()
         .capabilities(json!({"elicitation": {}, "sampling": {}, "roots": {}}))
         .on_question(answer)
-        .connect(Transport::url(url))
+        .connect(Transport::url(url).oauth(oauth(&context)))
         .await?;
     let tools = client.tools().await?;
-    let context = std::env::var("MCP_CONFORMANCE_CONTEXT").unwrap_or("{}".into());
-    let context: Value = context.parse()?;
     for tool in &tools {
         let mut given = context["toolCalls"].as_array().into_iter().flatten();
         let given = given.find(|call| call["name"] == tool.name());
@@ -39,6 +39,21 @@ pub(super) async fn run(url: &str) -> Result<()> {
     }
     client.close().await;
     Ok(())
+}
+
+fn oauth(context: &Value) -> OAuth {
+    let mut oauth = OAuth::new()
+        .browser(|url| _ = tokio::spawn(super::browser::visit(url.into())))
+        .client_metadata_url("https://conformance-test.local/client-metadata.json");
+    let given = |key: &str| context[key].as_str().into_iter();
+    oauth = given("client_id").fold(oauth, OAuth::client_id);
+    oauth = given("client_secret").fold(oauth, OAuth::client_secret);
+    oauth = given("private_key_pem").fold(oauth, OAuth::private_key);
+    oauth = given("issuer").fold(oauth, OAuth::issuer);
+    match given("name").any(|name| name.contains("client-credentials")) {
+        true => oauth.client_credentials(),
+        false => oauth,
+    }
 }
 
 async fn answer(question: Question) -> Reply {

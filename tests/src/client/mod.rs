@@ -1,5 +1,6 @@
 //! Programs that use the client through its public API, and a stand-in for any server.
 
+pub mod browser;
 mod conformance;
 mod puppet;
 mod repeat;
@@ -18,6 +19,7 @@ pub fn run(arguments: impl IntoIterator<Item = String>) -> Result<()> {
         ["tour", revision, place, ref rest @ ..] => {
             runtime.block_on(tour::run(revision, place, rest))
         }
+        ["browse", url] => runtime.block_on(browser::visit(url.into())),
         ["puppet", address] => puppet::run(address),
         ["repeat", address] => runtime.block_on(repeat::run(address)),
         _ => Err(Error::internal(format!("unknown program {arguments:?}"))),

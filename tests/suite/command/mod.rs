@@ -5,6 +5,7 @@ mod check;
 mod config;
 mod install;
 mod list;
+mod login;
 mod new;
 mod requests;
 #[cfg(unix)]

@@ -7,8 +7,11 @@ use jsonc_parser::ast::{Object, ObjectProp, Value};
 use jsonc_parser::common::Ranged;
 
 use super::variables::Variables;
+use super::{env_file, text};
 use crate::http;
 use crate::json::BACKSLASH_ADVICE;
+
+pub(super) const URL_KEYS: [&str; 3] = ["url", "serverUrl", "httpUrl"];
 
 /// What is wrong, and at which byte of the text.
 pub(super) struct SpannedError {
@@ -37,7 +40,15 @@ pub(super) enum Launch {
     Url {
         url: String,
         headers: Vec<(String, String)>,
+        is_sse: bool,
     },
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Stdio,
+    Http,
+    Sse,
 }
 
 pub(super) struct Entry<'a> {
@@ -59,51 +70,53 @@ impl<'a> Entry<'a> {
     pub(super) fn launch(&self) -> Result<Launch, SpannedError> {
         refuse_repeats(self.object)?;
         let command = self.member("command");
-        let url = ["url", "serverUrl", "httpUrl"]
-            .into_iter()
-            .find_map(|key| self.member(key));
+        let url = URL_KEYS.into_iter().find_map(|key| self.member(key));
         let needs = |message: &str| Err(SpannedError::at(self.object, message));
-        match (self.is_remote()?, command, url) {
-            (Some(false), Some(command), _) | (None, Some(command), None) => self.command(command),
-            (Some(true), _, Some(url)) | (None, None, Some(url)) => self.remote(url),
-            (Some(false), None, _) => needs("its `type` needs a `command`"),
-            (Some(true), _, None) => needs("its `type` needs a `url`"),
+        match (self.kind()?, command, url) {
+            (Some(Kind::Stdio), Some(command), _) | (None, Some(command), None) => {
+                self.command(command)
+            }
+            (Some(Kind::Stdio), None, _) => needs("its `type` needs a `command`"),
+            (Some(kind), _, Some(url)) => self.remote(url, kind == Kind::Sse),
+            (None, None, Some(url)) => self.remote(url, false),
+            (Some(_), _, None) => needs("its `type` needs a `url`"),
             (None, None, None) => needs("it needs a `command` or a `url`"),
             (None, Some(_), Some(_)) => needs("it has both a `command` and a `url`: keep one"),
         }
     }
 
-    fn is_remote(&self) -> Result<Option<bool>, SpannedError> {
+    fn kind(&self) -> Result<Option<Kind>, SpannedError> {
         let Some(member) = self.member("type") else {
             return Ok(None);
         };
         let kind = self.filled(member)?;
-        let message = match kind.to_lowercase().replace(['-', '_'], "").as_str() {
-            "stdio" | "local" => return Ok(Some(false)),
-            "http" | "streamablehttp" => return Ok(Some(true)),
-            "sse" => "the deprecated HTTP+SSE transport is not supported: \
-                      give the server's Streamable HTTP URL, with `\"type\": \"http\"`"
-                .into(),
-            _ => format!("`type` must be \"stdio\" or \"http\", not {kind:?}"),
-        };
-        Err(SpannedError::at(&member.value, message))
+        match kind.to_lowercase().replace(['-', '_'], "").as_str() {
+            "stdio" | "local" => Ok(Some(Kind::Stdio)),
+            "http" | "streamablehttp" => Ok(Some(Kind::Http)),
+            "sse" => Ok(Some(Kind::Sse)),
+            _ => {
+                let message =
+                    format!("`type` must be \"stdio\", \"http\" or \"sse\", not {kind:?}");
+                Err(SpannedError::at(&member.value, message))
+            }
+        }
     }
 
-    fn remote(&self, member: &ObjectProp<'_>) -> Result<Launch, SpannedError> {
+    fn remote(&self, member: &ObjectProp<'_>, is_sse: bool) -> Result<Launch, SpannedError> {
         let (url, headers) = (self.filled(member)?, self.pairs("headers")?);
         http::parse_url(&url).map_err(|fault| SpannedError::at(&member.value, fault))?;
         if let Some(member) = self.member("headers") {
             http::header_map(&headers).map_err(|fault| SpannedError::at(&member.value, fault))?;
         }
-        Ok(Launch::Url { url, headers })
+        Ok(Launch::Url {
+            url,
+            headers,
+            is_sse,
+        })
     }
 
     fn command(&self, command: &ObjectProp<'_>) -> Result<Launch, SpannedError> {
-        // Unlike other hosts' keys, these two cannot be ignored without harm.
-        if let Some(file) = self.member("envFile") {
-            let message = "`envFile` is not supported: name the variables under `env`";
-            return Err(SpannedError::at(file, message));
-        }
+        // Unlike other hosts' keys, this one cannot be ignored without harm.
         if let Some(sandbox) = self.member("sandboxEnabled")
             && self.flag("sandboxEnabled")? == Some(true)
         {
@@ -121,12 +134,32 @@ impl<'a> Entry<'a> {
             (program, Some(cwd)) if program.components().count() > 1 => cwd.join(program),
             (program, _) => program,
         };
+        let env = [self.env_file()?, self.pairs("env")?].concat();
+        let variables = &Variables {
+            own: &env,
+            ..*self.variables
+        };
+        let args = Entry { variables, ..*self }.args()?;
         Ok(Launch::Command {
             program,
-            args: self.args()?,
-            env: self.pairs("env")?,
+            args,
+            env,
             cwd,
         })
+    }
+
+    fn env_file(&self) -> Result<Vec<(String, String)>, SpannedError> {
+        let Some(member) = self.member("envFile").filter(|it| !is_blank(&it.value)) else {
+            return Ok(Vec::new());
+        };
+        let path = self.variables.workspace.join(self.path(member)?);
+        let cause = match text::read(&path) {
+            Ok((text, None)) => return Ok(env_file::parse(&text)),
+            Ok(_) => text::NOT_TEXT.into(),
+            Err(error) => error.to_string(),
+        };
+        let message = format!("the `envFile` {}: {cause}", path.display());
+        Err(SpannedError::at(&member.value, message))
     }
 
     fn args(&self) -> Result<Vec<String>, SpannedError> {

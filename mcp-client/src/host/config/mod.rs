@@ -1,14 +1,15 @@
 //! Which servers a host connects to.
 
 mod entry;
+mod env_file;
 mod file;
 #[cfg(test)]
 mod tests;
+mod text;
 mod variables;
 
 use std::fmt;
-use std::fs::File;
-use std::io::{self, Read as _};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
@@ -17,9 +18,6 @@ use toolwright_core::internal::{clip, printable};
 use crate::transport::{Target, Transport};
 use entry::{Launch, SpannedError};
 use variables::Variables;
-
-/// Claude Code keeps its history in the same file as its servers.
-const MAX_FILE_BYTES: u64 = 16 << 20;
 
 /// The servers of a [`Host`](super::Host), each under a key, in order.
 ///
@@ -67,16 +65,13 @@ impl HostConfig {
             place: None,
             message: error.to_string(),
         };
-        let bytes = read_bounded(path).map_err(unreadable)?;
-        // A byte order mark overrides the UTF-8.
-        let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+        let (text, stray) = text::read(path).map_err(unreadable)?;
         let source = Source {
             text: &text,
             path: Some(path),
         };
-        let stray = text.find(|letter| letter == '\0' || is_malformed && letter == '\u{FFFD}');
         if let Some(offset) = stray {
-            let message = "this is not UTF-8 text: save the file as UTF-8".into();
+            let message = text::NOT_TEXT.into();
             return Err(source.error(SpannedError { offset, message }));
         }
         let (workspace, is_in_project) = workspace(&std::path::absolute(path).map_err(unreadable)?);
@@ -114,6 +109,33 @@ impl HostConfig {
         };
         server.ok_or_else(unknown)?.always_asks = true;
         Ok(self)
+    }
+
+    /// Gives [`Transport::oauth`] to every server at a URL that has none. Needs the feature `oauth`.
+    ///
+    /// An issuer, scopes and a registered client are left out, since they belong to one server.
+    ///
+    /// ```no_run
+    /// use toolwright::client::{HostConfig, OAuth, TokenFolder};
+    ///
+    /// let oauth = OAuth::new().store(TokenFolder::new("tokens"));
+    /// let config = HostConfig::read("servers.json")?.oauth(oauth);
+    /// # Ok::<(), toolwright::Error>(())
+    /// ```
+    #[cfg(feature = "oauth")]
+    #[must_use]
+    pub fn oauth(mut self, oauth: crate::OAuth) -> Self {
+        let oauth = oauth.for_any_server();
+        for server in &mut self.servers {
+            if let Ok(transport) = &mut server.transport
+                && transport
+                    .url_spec()
+                    .is_some_and(|it| it.authorizer.is_none())
+            {
+                *transport = transport.clone().oauth(oauth.clone());
+            }
+        }
+        self
     }
 
     /// Sets a variable for every server that is a command.
@@ -208,8 +230,11 @@ impl Source<'_> {
             workspace,
             home: home.as_deref(),
             environment: &|name| std::env::var(name).ok(),
+            inputs: &[],
+            own: &[],
         };
-        let listed = file::servers(self.text, &variables, is_in_project);
+        let current = std::env::current_dir().unwrap_or_default();
+        let listed = file::servers(self.text, &variables, is_in_project, &current);
         let located = |error| self.error(error);
         let servers = listed
             .map_err(located)?
@@ -253,22 +278,19 @@ fn transport(launch: Launch) -> Transport {
                 None => command,
             }
         }
-        Launch::Url { url, headers } => (headers.into_iter())
-            .fold(Transport::url(url), |url, (name, value)| {
-                url.header(name, value)
-            }),
+        Launch::Url {
+            url,
+            headers,
+            is_sse,
+        } => {
+            let bare = if is_sse {
+                Transport::sse(url)
+            } else {
+                Transport::url(url)
+            };
+            (headers.into_iter()).fold(bare, |url, (name, value)| url.header(name, value))
+        }
     }
-}
-
-fn read_bounded(path: &Path) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    (File::open(path)?.take(MAX_FILE_BYTES + 1)).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > MAX_FILE_BYTES {
-        let mebibytes = MAX_FILE_BYTES >> 20;
-        let message = format!("a configuration may be at most {mebibytes} MiB");
-        return Err(io::Error::other(message));
-    }
-    Ok(bytes)
 }
 
 /// The folder that a file speaks of, and whether it is where hosts keep a project's servers.

@@ -1,3 +1,4 @@
+use super::text::MAX_FILE_BYTES;
 use super::*;
 
 /// Each server's launch, or its mistake as a user reads it.
@@ -8,12 +9,15 @@ fn launches(text: &str, is_in_project: bool) -> Vec<(String, Result<Launch, Stri
         environment: &|name| match name {
             "TOKEN" => Some("密钥".into()),
             "NESTED" => Some("${TOKEN}".into()),
+            "TOOLWRIGHT_INPUT_API_KEY" => Some("typed".into()),
             _ => None,
         },
+        inputs: &[],
+        own: &[],
     };
     let source = Source { text, path: None };
     let shown = |error| source.error(error).to_string();
-    let listed = file::servers(text, &variables, is_in_project);
+    let listed = file::servers(text, &variables, is_in_project, "/code/current".as_ref());
     (listed.map_err(shown).unwrap().into_iter())
         .map(|server| (server.key, server.launch.map_err(shown)))
         .collect()
@@ -70,6 +74,7 @@ fn a_file_is_read_as_people_write_it() {
     let apple = Launch::Url {
         url: "http://a.test/mcp".into(),
         headers: vec![("N".into(), "1".into())],
+        is_sse: false,
     };
     assert_eq!(
         launches(text, false),
@@ -115,6 +120,9 @@ fn variables_are_filled_in_once() {
         ("${UNSET:-http://a.test:80}", "http://a.test:80"),
         ("${env:UNSET:-}", ""),
         ("${NESTED}", "${TOKEN}"),
+        ("${UNSET:-${TOKEN}/d}", "密钥/d"),
+        ("${TOKEN:-${UNSET}/d}", "密钥"),
+        ("${UNSET:-${UNSET:-${NESTED}}}!", "${TOKEN}!"),
         (
             "${workspaceFolder} ${workspaceFolderBasename}",
             "/code/app app",
@@ -177,7 +185,7 @@ fn a_mistake_in_an_entry_has_its_place_and_its_cause() {
         ),
         (r#"{"command": "x", "env": {"A": []}}"#, 31, "`A` must be"),
         (r#"{"command": "x", "command": "y"}"#, 18, "given twice"),
-        (r#"{"command": "x", "envFile": ".env"}"#, 18, "`envFile`"),
+        (r#"{"command": "x", "envFile": ".env"}"#, 29, "`envFile`"),
         (
             r#"{"command": "x", "sandboxEnabled": true}"#,
             18,
@@ -189,11 +197,10 @@ fn a_mistake_in_an_entry_has_its_place_and_its_cause() {
             "true or false",
         ),
         (r#"{"alwaysAsk": 1, "command": "x"}"#, 15, "true or false"),
-        (r#"{"type": "sse", "url": "y"}"#, 10, "HTTP+SSE"),
         (r#"{"type": "ws", "url": "y"}"#, 10, r#"not "ws""#),
-        (r#"{"url": "${input:key}"}"#, 9, "`${input:key}`"),
+        (r#"{"url": "${input:key}"}"#, 9, "`TOOLWRIGHT_INPUT_KEY`"),
         (r#"{"url": "${UNSET}"}"#, 9, "`UNSET` is not set"),
-        (r#"{"url": "${A:-${TOKEN}}"}"#, 9, "cannot hold a variable"),
+        (r#"{"url": "${command:pick}"}"#, 9, "only an editor"),
         (
             r#"{"command": "y"}, "a": {"command": "z"}"#,
             19,
@@ -272,4 +279,102 @@ fn a_server_set_in_code_mends_an_entry_in_its_place() {
         .server("c", Transport::command("x"))
         .server("a", Transport::command("x"));
     assert_eq!((keys(&config), usable(&config)), (vec!["a", "b", "c"], 3));
+}
+
+#[test]
+fn entries_may_stand_in_the_root() {
+    let text = r#"{"$schema": "s", "notes": {"command": "notes"}, "typo": {"comand": "x"}}"#;
+    let found = launches(text, false);
+    assert_eq!(
+        found[0],
+        ("notes".into(), Ok(command("notes", &[], &[], None)))
+    );
+    assert!(found.len() == 2 && found[1].1.is_err());
+    // Beside a section they are settings of the host's own.
+    let mixed = r#"{"notes": {"command": "notes"}, "mcpServers": {}}"#;
+    assert_eq!(launches(mixed, false), []);
+}
+
+#[test]
+fn a_variable_that_the_entry_sets_is_left_to_its_command() {
+    let entry =
+        r#"{"command": "x", "args": ["A:${KEY}", "${TOKEN}"], "env": {"KEY": "k", "TOKEN": "t"}}"#;
+    let env = [("KEY", "k"), ("TOKEN", "t")];
+    assert_eq!(
+        launch(entry),
+        Ok(command("x", &["A:${KEY}", "密钥"], &env, None))
+    );
+}
+
+#[test]
+fn variables_nest_only_so_deep() {
+    let nested = "${A:-".repeat(10_000) + &"}".repeat(10_000);
+    let refusal = launch(&format!(r#"{{"command": "{nested}"}}"#)).unwrap_err();
+    assert!(refusal.contains("at most 8 deep"), "{refusal}");
+}
+
+#[test]
+fn claude_code_s_settings_for_the_current_folder_apply() {
+    let projects = r#""projects": {
+        "/code/other": {"mcpServers": {"far": {"command": "x"}}, "disabledMcpServers": ["kept"]},
+        "/code/current": {"mcpServers": {"both": {"command": "local"}}, "disabledMcpServers": ["off"]}
+    }"#;
+    let shared =
+        r#"{"both": {"command": "user"}, "kept": {"command": "x"}, "off": {"command": "x"}}"#;
+    let local = || {
+        (
+            "both".into(),
+            Ok(command("local", &[], &[], Some("/code/current"))),
+        )
+    };
+    assert_eq!(
+        launches(&format!(r#"{{"mcpServers": {shared}, {projects}}}"#), false),
+        [("kept".into(), Ok(command("x", &[], &[], None))), local()]
+    );
+    assert_eq!(launches(&format!("{{{projects}}}"), false), [local()]);
+    let elsewhere = format!("{{{projects}}}").parse::<HostConfig>().unwrap_err();
+    assert!(elsewhere.to_string().contains("for the current folder"));
+}
+
+#[test]
+fn an_input_is_answered_by_a_variable_or_its_default() {
+    let text = r#"{
+        "inputs": [{"id": "api-key", "default": "no"}, {"id": "db", "default": "${workspaceFolder}/db"}],
+        "servers": {"a": {"command": "x", "args": ["${input:api-key}", "${input:db}"]}}
+    }"#;
+    let meant = command("x", &["typed", "/code/app/db"], &[], None);
+    assert_eq!(launches(text, false)[0].1, Ok(meant));
+}
+
+#[test]
+fn an_env_file_is_read_as_vs_code_reads_it() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let text = "\u{FEFF}A=pa$$ word\r\n\r\n# B=1\r\nexport C = \"1\\n#2\" # why\nD: 'x\\n'\nE=\nodd\nF=a=b#c";
+    std::fs::write(&file, text).unwrap();
+    let entry = serde_json::json!({"command": "x", "envFile": file.path(), "env": {"A": "wins"}});
+    let env = [
+        ("A", "pa$$ word"),
+        ("C", "1\n#2"),
+        ("D", "x\\n"),
+        ("E", ""),
+        ("F", "a=b"),
+        ("A", "wins"),
+    ];
+    assert_eq!(
+        launch(&entry.to_string()),
+        Ok(command("x", &[], &env, None))
+    );
+
+    std::fs::write(&file, b"A=\xCC\xEC").unwrap();
+    assert!(
+        launch(&entry.to_string())
+            .unwrap_err()
+            .contains("not UTF-8")
+    );
+}
+
+#[test]
+fn the_deprecated_transport_is_taken() {
+    let old = launch(r#"{"type": "sse", "url": "http://a.test/sse"}"#);
+    assert!(matches!(old, Ok(Launch::Url { is_sse: true, .. })));
 }
