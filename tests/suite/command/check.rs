@@ -327,3 +327,13 @@ fn a_result_that_hosts_cannot_read_is_reported() {
     finds("call-dies", &[], &[]);
     against("faulty", "check --call echo=[]").exits(2);
 }
+
+#[test]
+fn a_cursor_that_repeats_is_reported() {
+    finds("empty-cursor", &[], &["tools/list: `nextCursor` is empty"]);
+    finds(
+        "same-cursor",
+        &["tools/list: a page has the `nextCursor`"],
+        &[],
+    );
+}
