@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from browser import chromium, inspector
-from processes import DEADLINE_SECONDS, binary
+from processes import DEADLINE_SECONDS, binary, example_command, hub
 
 MARKUP = "<img src=x onerror=document.body.remove()>"
 ERAS = ["legacy", "modern"]
@@ -35,8 +35,11 @@ def url(folder):
     def poi(era, name, *options):
         return {name: server(era, "poi", "--bookings", folder / name, *options)}
 
+    (folder / "hub").mkdir()
+    behind = {name: example_command(name, folder / "hub/data") for name in ["poi", "weather"]}
     servers = (
         {f"weather-{era}": server(era, "weather") for era in ERAS}
+        | {"weather-hub": server("legacy", *hub(folder / "hub", behind))}
         | poi("legacy", "asking")
         | poi("legacy", "markup", "--places", folder / "places.json")
         | poi("modern", "unasked")
@@ -71,9 +74,9 @@ def booked(path):
     return [(booking["restaurant"], booking["time"], booking["people"]) for booking in bookings]
 
 
-@pytest.mark.parametrize("era", ERAS)
-def test_weather_charts_the_week(tab, era):
-    choose(tab, f"weather-{era}", "forecast")
+@pytest.mark.parametrize("way", [*ERAS, "hub"])
+def test_weather_charts_the_week(tab, way):
+    choose(tab, f"weather-{way}", "forecast")
     tab.get_by_role("textbox", name="city").fill("杭州")
     tab.get_by_role("textbox", name="day").click()
     tab.get_by_role("option", name="tomorrow", exact=True).click()

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from processes import DEADLINE_SECONDS, binary, example_command, remote_example
+from processes import DEADLINE_SECONDS, binary, example_command, hub, remote_example
 
 # Lists a tool whose argument has a boolean for its schema.
 FAULTY_SERVER = """
@@ -87,6 +87,12 @@ def assert_verified(command, folder, files):
 
 def test_the_skill_of_poi_is_verified(tmp_path):
     assert_verified(example_command("poi", tmp_path / "data"), tmp_path, files=2)
+
+
+def test_a_skill_is_verified_through_the_hub(tmp_path):
+    servers = {"mini": binary("mini"), "poi": example_command("poi", tmp_path / "data")}
+    (tmp_path / "hub").mkdir()
+    assert_verified(hub(tmp_path / "hub", servers), tmp_path, files=2)
 
 
 def test_a_skill_that_was_saved_on_windows_is_verified(tmp_path):

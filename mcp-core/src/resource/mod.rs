@@ -26,6 +26,8 @@ use crate::server::{Listed as _, rules_allow};
 use crate::values::Entry;
 use crate::values::{Cache, ResourceContents, ResourceLink};
 
+type Audience = Box<dyn Fn(&Ctx) -> bool + Send + Sync>;
+
 /// A fixed resource or a template. `#[resource]` makes one, and so does [`Resource::builder`].
 ///
 /// ```
@@ -51,7 +53,7 @@ pub struct Resource {
     pub(crate) completers: Completers,
     pub(crate) lister: Option<Handler<Vec<ResourceLink>>>,
     /// Whom it is for, besides what the rules of its own group say.
-    shown_to: Option<Box<dyn Fn(&Ctx) -> bool + Send + Sync>>,
+    shown_to: Option<Audience>,
     /// No contents means not found.
     pub(crate) handler: Handler<Vec<ResourceContents>>,
 }

@@ -115,6 +115,28 @@ async fn a_tool_for_pages_exists_only_where_the_host_can_keep_it_from_its_model(
     }
 }
 
+#[tokio::test]
+async fn a_method_that_runs_as_a_task_keeps_its_page() {
+    struct Ledger;
+
+    #[toolwright::toolset]
+    impl Ledger {
+        /// The whole year's sales.
+        #[tool(task, app = "ui://sales/chart")]
+        async fn year(&self) -> u32 {
+            9
+        }
+    }
+
+    for revision in BOTH_ERAS {
+        let poll = toolwright::NoTasks::Poll(std::time::Duration::from_secs(60));
+        let server = shop("<p>").toolset(Ledger).when_no_tasks(poll);
+        let client = connect(revision, server);
+        assert_eq!(page_of(&client, "year").await, "<p>");
+        assert_eq!(text(&client, "year").await, "9");
+    }
+}
+
 #[test]
 fn the_build_names_a_broken_link_or_page() {
     let plain = Resource::builder(PAGE, "chart").mime_type("text/html");
