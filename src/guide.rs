@@ -86,6 +86,11 @@ pub mod client {}
 #[doc = include_str!("../docs/many-servers.md")]
 pub mod host {}
 
+#[cfg(any(feature = "oauth", not(doctest)))]
+#[cfg_attr(not(doctest), doc = include_str!("links.md"))]
+#[doc = include_str!("../docs/signing-in.md")]
+pub mod signing_in {}
+
 #[cfg(any(feature = "otel", not(doctest)))]
 #[cfg_attr(not(doctest), doc = include_str!("links.md"))]
 #[doc = include_str!("../docs/telemetry.md")]

@@ -57,7 +57,7 @@ pub use toolwright_macros::{data, prompt, resource, tool, toolset};
 pub use toolwright_skills::{Skill, SkillError};
 pub use {schemars, serde, serde_json, tokio};
 
-/// Calling servers: one connection, or many merged. Needs the feature `client`.
+/// Calling servers: one connection, or many merged. Needs the feature `client`, and `OAuth` the feature `oauth`.
 #[cfg(feature = "client")]
 pub mod client {
     pub use toolwright_client::{

@@ -28,7 +28,7 @@ impl Call {
         let finding = match client.request("tools/call", params).await {
             Err(error) => faults::CALL_FAILS.seen(error),
             Ok(result) => match result["resultType"].as_str() {
-                Some("input_required") => return None,
+                Some("input_required" | "task") => return None,
                 None | Some("complete") if result["content"].is_array() => return None,
                 None | Some("complete") => faults::NO_CONTENT.seen(quote(&result.to_string())),
                 Some(_) => {

@@ -102,6 +102,29 @@ def test_a_server_that_starts_after_both_openings_are_sent_is_still_modern(
     assert (seen["revision"], seen["greeting"]) == ("2026-07-28", "Hello, WHO?")
 
 
+def test_a_server_on_the_deprecated_transport_is_found_and_used(tmp_path: Path) -> None:
+    with LineProcess([*SERVERS["python"], "sse"]) as running:
+        url, config = running.read().strip(), tmp_path / "servers.json"
+        seen = json.loads(output_of(binary("fixture", "client", "tour", "auto", url)))
+        config.write_text(json.dumps({"old": {"type": "sse", "url": url}}))
+        assert "42" in output_of(toolwright("call", "add", "a=2", "b=40", "--config", str(config)))
+    assert (seen["revision"], seen["greeting"]) == ("2025-11-25", "Hello, WHO?")
+    assert (seen["cancellation"], seen["tools_after_change"]) == ("cancelled", [*TOOLS, "extra"])
+
+
+@pytest.mark.parametrize("server", ["everything", "filesystem", *SERVERS])
+def test_check_finds_no_error_in_a_server_that_hosts_accept(server: str, tmp_path: Path) -> None:
+    published = {
+        "everything": ["mcp-server-everything"],
+        "filesystem": ["mcp-server-filesystem", str(tmp_path)],
+    }
+    command = published.get(server) or [*SERVERS[server], "stdio"]
+    report = json.loads(output_of(toolwright("check", "--json", "--", *command)))
+    problems = [warning["problem"] for warning in report["warnings"]]
+    assert (report["errors"], len(problems)) == ([], len(set(problems)))
+    assert report["tools"] >= len(TOOLS)
+
+
 def test_https_needs_a_certificate_that_is_trusted(tmp_path: Path) -> None:
     certificate, key = str(tmp_path / "certificate.pem"), str(tmp_path / "key.pem")
     request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"

@@ -93,7 +93,10 @@ if sys.argv[1] == "stdio":
     server.run()
 else:
     listener = socket.create_server(("127.0.0.1", 0))
-    print(f"{sys.argv[1]}://127.0.0.1:{listener.getsockname()[1]}/mcp", flush=True)
+    is_sse = sys.argv[1] == "sse"
+    scheme = "http" if is_sse else sys.argv[1]
+    app = server.sse_app(sse_path="/mcp") if is_sse else server.streamable_http_app()
+    print(f"{scheme}://127.0.0.1:{listener.getsockname()[1]}/mcp", flush=True)
     tls = dict(zip(["ssl_certfile", "ssl_keyfile"], sys.argv[2:], strict=False))
-    config = uvicorn.Config(server.streamable_http_app(), log_level="warning", **tls)
+    config = uvicorn.Config(app, log_level="warning", **tls)
     uvicorn.Server(config).run([listener])
