@@ -58,7 +58,7 @@ pub async fn with_host<T>(
     outcome?
 }
 
-/// Gives the work up on Ctrl-C, SIGTERM or SIGHUP.
+/// Gives the work up on Ctrl-C, SIGTERM or SIGHUP; on Windows, also on Ctrl-Break or a closed console.
 ///
 /// A server does not get these, since it has a process group of its own.
 pub async fn interruptible<T>(work: impl Future<Output = T>) -> Outcome<T> {
@@ -98,7 +98,14 @@ fn is_under_nohup() -> bool {
     ignored.is_some_and(|mask| u128::from_str_radix(mask.trim(), 16).is_ok_and(|it| it & 1 == 1))
 }
 
-#[cfg(not(unix))]
+#[cfg(windows)]
 async fn interruption() -> io::Result<()> {
-    tokio::signal::ctrl_c().await
+    use tokio::signal::windows::{ctrl_break, ctrl_c, ctrl_close};
+
+    let (mut interrupt, mut terminate, mut close) = (ctrl_c()?, ctrl_break()?, ctrl_close()?);
+    tokio::select! {
+        _ = interrupt.recv() => Ok(()),
+        _ = terminate.recv() => Ok(()),
+        _ = close.recv() => Ok(()),
+    }
 }

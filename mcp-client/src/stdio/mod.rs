@@ -160,7 +160,7 @@ pub(crate) fn connect_in_memory(settings: &Arc<Settings>, stream: DuplexStream) 
 }
 
 fn command(spec: &CommandSpec) -> Command {
-    let mut command = Command::new(tree::locate(&spec.program));
+    let mut command = Command::new(tree::locate(spec));
     if spec.is_env_cleared {
         command.env_clear();
     }

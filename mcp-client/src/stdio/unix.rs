@@ -7,14 +7,16 @@ use std::process::ExitStatus;
 use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
 
+use crate::transport::CommandSpec;
+
 /// Kills all of its members when dropped.
 pub(super) struct ProcessTree {
     leader: Child,
     group: Option<Pid>,
 }
 
-pub(super) fn locate(program: &OsStr) -> &OsStr {
-    program
+pub(super) fn locate(spec: &CommandSpec) -> &OsStr {
+    &spec.program
 }
 
 impl ProcessTree {

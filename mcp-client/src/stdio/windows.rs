@@ -1,18 +1,26 @@
 //! A process and its descendants, as a job object.
 
-use std::ffi::{OsStr, OsString};
-use std::io;
+use std::ffi::OsString;
+use std::path::{self, Path};
 use std::process::ExitStatus;
+use std::{env, io};
 
 use process_wrap::tokio::{ChildWrapper, CommandWrap, JobObject, KillOnDrop};
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
+
+use crate::transport::CommandSpec;
 
 /// Kills all of its members when dropped, and when this process dies.
 pub(super) struct ProcessTree(Box<dyn ChildWrapper>);
 
 /// Finds scripts such as `npx.cmd` too, where the system would look only for `npx.exe`.
-pub(super) fn locate(program: &OsStr) -> OsString {
-    which::which(program).map_or_else(|_| program.into(), OsString::from)
+/// As on Unix, the command's own `PATH` and directory count.
+pub(super) fn locate(spec: &CommandSpec) -> OsString {
+    let own = (spec.env.iter()).rfind(|(name, _)| name.eq_ignore_ascii_case("PATH"));
+    let folders = own.map(|(_, folders)| folders.clone());
+    let cwd = path::absolute(spec.cwd.as_deref().unwrap_or(Path::new("."))).unwrap_or_default();
+    which::which_in(&spec.program, folders.or_else(|| env::var_os("PATH")), cwd)
+        .map_or_else(|_| spec.program.clone(), OsString::from)
 }
 
 impl ProcessTree {
