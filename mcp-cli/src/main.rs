@@ -1,15 +1,19 @@
 //! The `toolwright` command.
 
 mod call;
+mod cargo;
 mod check;
 mod completions;
+mod dev;
 mod diagnostics;
 mod failure;
 mod hub;
 mod install;
 mod list;
 mod login;
+mod metadata;
 mod new;
+mod pack;
 mod pair;
 mod schema;
 mod session;
@@ -35,7 +39,10 @@ enum Command {
     Logout(login::Logout),
     Hub(hub::Hub),
     New(new::New),
+    Dev(dev::Dev),
     Install(install::Install),
+    Uninstall(install::Uninstall),
+    Pack(pack::Pack),
     Completions(completions::Completions),
 }
 
@@ -54,7 +61,10 @@ impl Command {
             Self::Logout(logout) => session::block_on(logout.run()),
             Self::Hub(hub) => session::block_on(hub.run()),
             Self::New(new) => new.run(),
-            Self::Install(install) => install.run(),
+            Self::Dev(dev) => session::block_on(dev.run()),
+            Self::Install(install) => session::block_on(install.run()),
+            Self::Uninstall(uninstall) => uninstall.run(),
+            Self::Pack(pack) => session::block_on(pack.run()),
         }
     }
 }

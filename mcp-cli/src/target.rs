@@ -144,10 +144,8 @@ impl Target {
 pub fn remote(url: &str, headers: &[String]) -> Outcome<Transport> {
     let mut transport = Transport::url(url);
     for header in headers {
-        // Not left to clap, which would repeat the secret in its message.
-        let malformed = || Failure::usage("a --header is written as 'NAME: VALUE'");
-        let (name, value) = header.split_once(':').ok_or_else(malformed)?;
-        transport = transport.header(name.trim(), value.trim());
+        let (name, value) = crate::pair::header(header)?;
+        transport = transport.header(name, value);
     }
     Ok(transport)
 }

@@ -9,7 +9,10 @@ pub mod hungry;
 pub mod jobs;
 pub mod member;
 pub mod ordered;
+pub mod pretend_cargo;
 pub mod runaway;
 pub mod showcase;
 pub mod unruly;
+#[cfg(windows)]
+pub mod windows;
 pub mod zoo;

@@ -13,6 +13,10 @@ pub fn root() -> &'static Path {
 pub fn binary(name: &'static str) -> PathBuf {
     static BUILT: Mutex<BTreeMap<&str, PathBuf>> = Mutex::new(BTreeMap::new());
 
+    // Wine has no Cargo, so `.ci/wine` builds them beforehand.
+    if cfg!(wine) {
+        return Path::new(env!("CARGO_BIN_EXE_fixture")).with_file_name(format!("{name}.exe"));
+    }
     let build = || {
         // These flags give every dependency the features that it has under
         // `cargo test --workspace`, so that none is compiled again.

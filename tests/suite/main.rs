@@ -22,4 +22,6 @@ mod showcase;
 mod sign_in;
 mod stdio;
 mod tasks;
+#[cfg(windows)]
+mod windows;
 mod zoo;

@@ -36,7 +36,7 @@ impl SettingsFile {
 
     /// Writes plain UTF-8, the one encoding that every host reads. A new file is private to the
     /// user, since entries can hold keys.
-    pub fn replace(self, text: &str) -> io::Result<()> {
+    pub fn replace(&self, text: &str) -> io::Result<()> {
         let folder = self.target.parent().unwrap_or(&self.target);
         fs::create_dir_all(folder)?;
         let mut draft = NamedTempFile::new_in(folder)?;

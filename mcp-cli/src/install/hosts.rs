@@ -3,6 +3,10 @@
 use std::env;
 use std::path::PathBuf;
 
+use serde_json::Value;
+
+use super::Entry;
+
 /// A program that starts MCP servers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum HostApp {
@@ -11,6 +15,10 @@ pub enum HostApp {
     Cursor,
     #[value(name = "vscode", alias = "vs-code")]
     VsCode,
+    Codex,
+    #[value(alias = "gemini")]
+    GeminiCli,
+    Windsurf,
 }
 
 impl HostApp {
@@ -20,6 +28,9 @@ impl HostApp {
             Self::ClaudeCode => "Claude Code",
             Self::Cursor => "Cursor",
             Self::VsCode => "VS Code",
+            Self::Codex => "Codex",
+            Self::GeminiCli => "Gemini CLI",
+            Self::Windsurf => "Windsurf",
         }
     }
 
@@ -27,13 +38,29 @@ impl HostApp {
     pub fn section(self) -> &'static str {
         match self {
             Self::VsCode => "servers",
+            Self::Codex => "mcp_servers",
             _ => "mcpServers",
         }
     }
 
     /// Whether its documented entries have `"type": "stdio"`.
     pub fn names_the_transport(self) -> bool {
-        self != Self::ClaudeDesktop
+        matches!(self, Self::ClaudeCode | Self::Cursor | Self::VsCode)
+    }
+
+    /// The entry for a server on Streamable HTTP, if the host's file can hold one.
+    pub fn remote_entry(self, url: &str, headers: Option<Value>) -> Option<Entry> {
+        let (is_typed, url_key, headers_key) = match self {
+            Self::ClaudeDesktop => return None,
+            Self::ClaudeCode | Self::VsCode | Self::GeminiCli => (true, "url", "headers"),
+            Self::Cursor => (false, "url", "headers"),
+            Self::Codex => (false, "url", "http_headers"),
+            Self::Windsurf => (false, "serverUrl", "headers"),
+        };
+        let mut entry = Entry::from_iter(is_typed.then(|| ("type", "http".into())));
+        entry.push((url_key, url.into()));
+        entry.extend(headers.map(|headers| (headers_key, headers)));
+        Some(entry)
     }
 
     /// Whether a comment or a trailing comma makes it ignore the file.
@@ -69,6 +96,18 @@ impl HostApp {
                 .join("Code")
                 .join("User")
                 .join("mcp.json"),
+            Self::Codex => (machine.folder("CODEX_HOME"))
+                .unwrap_or_else(|| machine.home.join(".codex"))
+                .join("config.toml"),
+            Self::GeminiCli => {
+                let moved = machine.folder("GEMINI_CLI_HOME");
+                let home = moved.as_ref().unwrap_or(&machine.home);
+                home.join(".gemini").join("settings.json")
+            }
+            Self::Windsurf => {
+                let file = PathBuf::from_iter([".codeium", "windsurf", "mcp_config.json"]);
+                machine.home.join(file)
+            }
         }
     }
 }
@@ -114,7 +153,7 @@ mod tests {
     use std::fs;
     use std::path::Path;
 
-    use super::HostApp::{ClaudeCode, ClaudeDesktop, Cursor, VsCode};
+    use super::HostApp::{ClaudeCode, ClaudeDesktop, Codex, Cursor, GeminiCli, VsCode};
     use super::*;
 
     fn file(host: HostApp, system: &str, variables: &[(&str, &str)]) -> PathBuf {
@@ -155,8 +194,13 @@ mod tests {
                 Path::new("/u/.claude.json")
             );
         }
-        let moved = file(ClaudeCode, "linux", &[("CLAUDE_CONFIG_DIR", "/elsewhere")]);
-        assert_eq!(moved, Path::new("/elsewhere/.claude.json"));
+        for (host, variable, moved) in [
+            (ClaudeCode, "CLAUDE_CONFIG_DIR", "/to/.claude.json"),
+            (Codex, "CODEX_HOME", "/to/config.toml"),
+            (GeminiCli, "GEMINI_CLI_HOME", "/to/.gemini/settings.json"),
+        ] {
+            assert_eq!(file(host, "linux", &[(variable, "/to")]), Path::new(moved));
+        }
     }
 
     #[test]

@@ -2,14 +2,63 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, fs};
+use std::{fs, io};
 
-use serde_json::Value;
+use toml_edit::{Array, DocumentMut, InlineTable, Item, value};
 
 use crate::failure::{Failure, Outcome, Status};
-use crate::terminal;
+use crate::{cargo, terminal};
 
-const MAIN: &str = include_str!("main.rs.template");
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+const PATCH: &str = "\
+# `cargo package` looks for every dependency on crates.io, where toolwright is not published yet.
+# Change or remove this when you change that dependency in Cargo.toml.
+[patch.crates-io]
+";
+
+/// Each file's name and template.
+type Files = &'static [(&'static str, &'static str)];
+
+const FILES: Files = &[
+    ("src/main.rs", include_str!("main.rs.template")),
+    ("README.md", include_str!("README.md.template")),
+];
+
+/// What a package has for its transport.
+struct Flavour {
+    imports: &'static str,
+    main: &'static str,
+    /// The README's section.
+    serving: &'static str,
+    first_call: &'static str,
+    /// The end of Cargo.toml.
+    metadata: &'static str,
+    files: Files,
+}
+
+const STDIO: Flavour = Flavour {
+    imports: "",
+    main: include_str!("stdio/main.rs.template"),
+    serving: include_str!("stdio/README.md.template"),
+    first_call: "toolwright call greet name=Ada -- cargo run -q",
+    metadata: "",
+    files: &[],
+};
+
+const HTTP: Flavour = Flavour {
+    imports: "use toolwright::http::Http;\n",
+    main: include_str!("http/main.rs.template"),
+    serving: include_str!("http/README.md.template"),
+    first_call: "toolwright call greet name=Ada -- cargo run -q -- --stdio",
+    metadata: "\n[package.metadata.toolwright]\n\
+               # How `toolwright dev` and a bundle start the program.\n\
+               args = [\"--stdio\"]\n",
+    files: &[
+        ("Dockerfile", include_str!("http/Dockerfile.template")),
+        (".dockerignore", ".git\ntarget\n"),
+    ],
+};
 
 /// Create a server package with one tool and its test.
 #[derive(clap::Args)]
@@ -23,36 +72,86 @@ pub struct New {
     /// Depend on Toolwright in this git repository, not on the published crate.
     #[arg(long, value_name = "URL", conflicts_with = "path")]
     git: Option<String>,
+    /// Serve on HTTP, and write a Dockerfile.
+    #[arg(long)]
+    http: bool,
 }
 
 impl New {
     pub fn run(self) -> Outcome {
-        let dependency = format!("[dependencies]\ntoolwright = {}", self.source()?);
+        let dependency = self.dependency()?;
         self.create_package()?;
-
-        let manifest = self.folder.join("Cargo.toml");
-        fs::read_to_string(&manifest)
-            .map(|text| text.replacen("[dependencies]", &dependency, 1))
-            .and_then(|text| fs::write(&manifest, text))
-            .and_then(|()| fs::write(self.folder.join("src/main.rs"), MAIN))
+        self.fill_package(dependency)
             .map_err(|error| Failure::file(&self.folder, error))?;
 
+        if self.path.is_none() && self.git.is_none() {
+            terminal::note(format_args!(
+                "warning: the package depends on toolwright {VERSION} from crates.io, where it is not published yet.\n  \
+                 Give it a `path` or `git` in Cargo.toml, as --path and --git do."
+            ));
+        }
         terminal::print(format_args!(
-            "Created {}. In that folder, try:\n  \
-             cargo test\n  \
-             toolwright call greet name=Ada -- cargo run -q",
-            self.folder.display()
+            "Created {}. In that folder, try:\n  cargo test\n  {}",
+            self.folder.display(),
+            self.flavour().first_call
         ))?;
         Ok(Status::Success)
     }
 
-    /// The dependency's value in TOML, whose strings are written as JSON's are.
-    fn source(&self) -> Outcome<String> {
-        Ok(match (&self.path, &self.git) {
-            (Some(path), _) => format!("{{ path = {} }}", Value::from(checkout(path)?)),
-            (_, Some(url)) => format!("{{ git = {} }}", Value::from(url.as_str())),
-            _ => Value::from(env!("CARGO_PKG_VERSION")).to_string(),
+    fn flavour(&self) -> &'static Flavour {
+        if self.http { &HTTP } else { &STDIO }
+    }
+
+    /// Cargo packages no crate whose dependency lacks a version.
+    fn dependency(&self) -> Outcome<Item> {
+        let mut table = InlineTable::from_iter([("version", VERSION)]);
+        if let Some(path) = &self.path {
+            table.insert("path", checkout(path)?.into());
+        }
+        table.extend(self.git.as_ref().map(|url| ("git", url)));
+        table.extend(self.http.then(|| ("features", Array::from_iter(["http"]))));
+        Ok(match table.len() {
+            1 => value(VERSION),
+            _ => value(table),
         })
+    }
+
+    fn fill_package(&self, dependency: Item) -> io::Result<()> {
+        let manifest = fs::read_to_string(self.folder.join("Cargo.toml"))?;
+        let mut manifest: DocumentMut = manifest.parse().map_err(io::Error::other)?;
+        let name = manifest["package"]["name"]
+            .as_str()
+            .unwrap_or_default()
+            .to_owned();
+        // In a workspace it may be inherited.
+        if manifest["package"].get("description").is_none() {
+            manifest["package"]["description"] = value("An MCP server that greets people");
+        }
+        let mut source = dependency.as_inline_table().cloned().unwrap_or_default();
+        source.retain(|key, _| ["path", "git"].contains(&key));
+        let patch = format!("{PATCH}toolwright = {source}\n");
+        manifest["dependencies"]["toolwright"] = dependency;
+        let mut clap = InlineTable::from_iter([("version", "4.6")]);
+        clap.insert("features", Array::from_iter(["derive"]).into());
+        manifest["dependencies"]["clap"] = value(clap);
+
+        if !source.is_empty() {
+            fs::create_dir(self.folder.join(".cargo"))?;
+            fs::write(self.folder.join(".cargo/config.toml"), patch)?;
+        }
+        let flavour = self.flavour();
+        let manifest = format!("{manifest}{}", flavour.metadata);
+        fs::write(self.folder.join("Cargo.toml"), manifest)?;
+        for (file, template) in FILES.iter().chain(flavour.files) {
+            let text = template
+                .replace("{imports}", flavour.imports)
+                .replace("{main}", flavour.main)
+                .replace("{serving}", flavour.serving)
+                .replace("{first_call}", flavour.first_call)
+                .replace("{package}", &name);
+            fs::write(self.folder.join(file), text)?;
+        }
+        Ok(())
     }
 
     /// Cargo knows which names are allowed, and what to do inside a workspace or a repository.
@@ -62,7 +161,7 @@ impl New {
                 "a package cannot have the name of its dependency, toolwright",
             ));
         }
-        let output = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()))
+        let output = Command::new(cargo::program())
             .args(["new", "--quiet", "--color=never", "--edition=2024", "--"])
             .arg(&self.folder)
             .output()

@@ -28,11 +28,16 @@ impl Home {
     fn install(&self, options: &str) -> Command {
         let mut command = at_home(
             self.0.path(),
-            &format!("install {options} --file mcp.json --"),
+            &format!("install {options} --no-check --file mcp.json --"),
         );
         command.arg(FIXTURE);
         command
     }
+}
+
+/// The fixture's path as an entry has it. Under Wine it gains a drive.
+fn written() -> PathBuf {
+    std::path::absolute(FIXTURE).unwrap()
 }
 
 fn read(path: &Path) -> Value {
@@ -43,7 +48,7 @@ fn read(path: &Path) -> Value {
 #[cfg(target_os = "linux")]
 fn each_host_gets_its_own_file_and_form() {
     let home = tempdir().unwrap();
-    let bare = json!({"command": FIXTURE, "args": ["showcase"], "env": {"KEY": "a=b"}});
+    let bare = json!({"command": written(), "args": ["showcase"], "env": {"KEY": "a=b"}});
     let mut typed = bare.clone();
     typed["type"] = json!("stdio");
     for (host, file, section, entry) in [
@@ -77,7 +82,7 @@ fn comments_layout_and_line_endings_are_kept() {
     let added = format!(
         "\t\t\"fixture\": {{\n\t\t\t\"type\": \"stdio\",\n\t\t\t\"command\": {},\n\
          \t\t\t\"args\": [\"杭州 \\\"x\\\"\"],\n\t\t}},\n",
-        json!(FIXTURE)
+        json!(written())
     );
     for ending in ["\n", "\r\n"] {
         let home = Home::with(before.replace('@', "").replace('\n', ending));
@@ -138,7 +143,7 @@ fn half_an_emoji_in_the_history_is_kept_as_it_is() {
 
 #[test]
 fn an_entry_that_leaves_out_the_defaults_is_the_same_one() {
-    let home = Home::with(json!({"mcpServers": {"fixture": {"command": FIXTURE}}}).to_string());
+    let home = Home::with(json!({"mcpServers": {"fixture": {"command": written()}}}).to_string());
     assert_has(&home.install("cursor").exits(0).stdout, &["already"]);
     home.install("cursor").arg("x").exits(2);
 }
@@ -163,14 +168,14 @@ fn a_dry_run_shows_the_entry_and_writes_nothing() {
     let printed = install.arg(FIXTURE).exits(0);
     assert_has(
         &printed.stdout,
-        &["mcp.json", "\"demo\"", &json!(FIXTURE).to_string()],
+        &["mcp.json", "\"demo\"", &json!(written()).to_string()],
     );
     assert_eq!(fs::read_dir(&home).unwrap().count(), 0);
 }
 
 #[test]
 fn an_entry_with_the_same_name_is_replaced_only_on_request() {
-    let mine = json!({"command": FIXTURE, "args": [], "env": {"KEY": "secret"}});
+    let mine = json!({"command": written(), "args": [], "env": {"KEY": "secret"}});
     let before = json!({"mcpServers": {"fixture": mine}}).to_string();
     let home = Home::with(&before);
 
@@ -185,7 +190,7 @@ fn an_entry_with_the_same_name_is_replaced_only_on_request() {
     assert_eq!(home.text(), before);
 
     home.install("claude-desktop --replace").arg("x").exits(0);
-    let replaced = json!({"mcpServers": {"fixture": {"command": FIXTURE, "args": ["x"]}}});
+    let replaced = json!({"mcpServers": {"fixture": {"command": written(), "args": ["x"]}}});
     assert_eq!(read(&home.file()), replaced);
 }
 
@@ -195,7 +200,7 @@ fn of_two_sections_the_one_that_hosts_read_gets_the_entry() {
     home.install("cursor").exits(0);
     assert_eq!(
         read(&home.file())["mcpServers"]["fixture"]["command"],
-        FIXTURE
+        json!(written())
     );
 }
 

@@ -3,10 +3,14 @@
 mod call;
 mod check;
 mod config;
+mod dev;
+mod hosts;
 mod install;
 mod list;
 mod login;
 mod new;
+mod pack;
+mod package;
 mod requests;
 #[cfg(unix)]
 mod terminal;
@@ -75,6 +79,8 @@ fn at_home(home: &Path, arguments: &str) -> Command {
     for moved in [
         "XDG_CONFIG_HOME",
         "CLAUDE_CONFIG_DIR",
+        "CODEX_HOME",
+        "GEMINI_CLI_HOME",
         "APPDATA",
         "LOCALAPPDATA",
     ] {

@@ -8,6 +8,7 @@ use super::{Exits, FIXTURE, assert_has, toolwright};
 use crate::binaries::root;
 
 #[test]
+#[cfg_attr(wine, ignore = "Wine has no Cargo")]
 fn the_new_package_passes_its_own_test() {
     let parent = tempdir().unwrap();
     let package = parent.path().join("my servers/hello-mcp");
@@ -40,11 +41,13 @@ fn the_new_package_passes_its_own_test() {
 }
 
 #[test]
+#[cfg_attr(wine, ignore = "Wine has no Cargo")]
 fn the_dependency_is_the_published_crate_or_a_repository() {
     let parent = tempdir().unwrap();
     let manifest = |name: &str| fs::read_to_string(parent.path().join(name).join("Cargo.toml"));
 
-    toolwright("new plain").current_dir(&parent).exits(0);
+    let printed = toolwright("new plain").current_dir(&parent).exits(0);
+    assert_has(&printed.stderr, &["warning", "not published", "--path"]);
     let version = toolwright("--version")
         .exits(0)
         .stdout
@@ -57,11 +60,12 @@ fn the_dependency_is_the_published_crate_or_a_repository() {
         .exits(0);
     assert_has(
         &manifest("cloned").unwrap(),
-        &[r#"toolwright = { git = "file:///a\"b\\c" }"#],
+        &["toolwright = { version = ", r#"git = 'file:///a"b\c' }"#],
     );
 }
 
 #[test]
+#[cfg_attr(wine, ignore = "Wine has no Cargo")]
 fn a_refusal_names_its_cause_and_leaves_no_trace() {
     let parent = tempdir().unwrap();
     fs::create_dir(parent.path().join("taken")).unwrap();

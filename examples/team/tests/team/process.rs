@@ -5,6 +5,7 @@ use std::process::{Child, ChildStderr, Command, Stdio};
 
 use tempfile::TempDir;
 
+#[cfg(unix)]
 use super::*;
 
 const README: &str = include_str!("../../README.md");

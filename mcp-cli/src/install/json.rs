@@ -1,4 +1,4 @@
-//! Adding one entry to a JSON text, leaving its comments and layout as they are.
+//! Adding or removing one entry of a JSON text, leaving its comments and layout as they are.
 
 use std::borrow::Cow;
 
@@ -6,6 +6,9 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstObject, CstObjectProp, CstRootNode};
 use serde_json::Value;
 use toolwright_client::internal::{mend_surrogates, syntax_fault};
+
+use super::Entry;
+use super::settings::Servers;
 
 /// JSON with comments and trailing commas: the most that any host reads.
 const SYNTAX: ParseOptions = ParseOptions {
@@ -21,19 +24,18 @@ const SYNTAX: ParseOptions = ParseOptions {
     allow_extended_string_escapes: false,
 };
 
-/// The members of a server's entry, in the order to write them.
-pub type Entry = Vec<(&'static str, Value)>;
-
-/// A host's file, opened at its servers.
-pub struct Servers<'a> {
+pub struct Json<'a> {
     original: &'a str,
     /// What was parsed. It is as long as the original.
     mended: Cow<'a, str>,
     document: CstRootNode,
+    root: CstObject,
+    /// None in a flat file, whose servers are the root's own members.
+    holder: Option<CstObjectProp>,
     section: CstObject,
 }
 
-impl<'a> Servers<'a> {
+impl<'a> Json<'a> {
     /// Makes the section if it is missing. An empty text is an empty object.
     pub fn parse(original: &'a str, section: &str) -> Result<Self, String> {
         let mended = mend_surrogates(original);
@@ -45,23 +47,37 @@ impl<'a> Servers<'a> {
         let root = document
             .object_value_or_create()
             .ok_or("it is not a JSON object")?;
-        let section = member(&root, section)
-            .unwrap_or_else(|| root.append(section, CstInputValue::Object(Vec::new())))
-            .object_value()
+        let holder = member(&root, section).or_else(|| {
+            (!is_flat(&root)).then(|| root.append(section, CstInputValue::Object(Vec::new())))
+        });
+        let section = (holder.as_ref())
+            .map_or(Some(root.clone()), CstObjectProp::object_value)
             .ok_or_else(|| format!("its {section:?} is not an object"))?;
         Ok(Self {
             original,
             mended,
             document,
+            root,
+            holder,
             section,
         })
     }
+}
 
-    pub fn get(&self, name: &str) -> Option<Value> {
+impl Servers for Json<'_> {
+    fn names(&self) -> Vec<String> {
+        let members = self.section.properties();
+        members
+            .iter()
+            .filter_map(CstObjectProp::decoded_name)
+            .collect()
+    }
+
+    fn get(&self, name: &str) -> Option<Value> {
         member(&self.section, name)?.value()?.to_serde_value()
     }
 
-    pub fn set(&self, name: &str, entry: &Entry) {
+    fn set(&mut self, name: &str, entry: &Entry) {
         let members = entry
             .iter()
             .map(|(key, value)| (key.to_string(), input(value)));
@@ -72,8 +88,25 @@ impl<'a> Servers<'a> {
         }
     }
 
+    fn remove(&mut self, name: &str) {
+        while let Some(entry) = member(&self.section, name) {
+            entry.remove();
+        }
+        let is_blank = |letter: char| letter.is_whitespace() || "{}".contains(letter);
+        let Some(holder) = &self.holder else { return };
+        if !self.section.to_string().chars().all(is_blank) {
+            return;
+        }
+        // A section that `install` made is the last member. Some hosts refuse a file with none.
+        let others = self.root.properties().len() - 1;
+        match others > 0 && holder.property_index() == others {
+            true => holder.clone().remove(),
+            false => holder.set_value(CstInputValue::Object(Vec::new())),
+        }
+    }
+
     /// The original, with the part that has changed put into it.
-    pub fn text(&self) -> Result<String, String> {
+    fn text(&self) -> Result<String, String> {
         let edited = self.document.to_string();
         let start = shared_bytes(self.mended.chars(), edited.chars());
         let (old, new) = (&self.mended[start..], &edited[start..]);
@@ -85,6 +118,16 @@ impl<'a> Servers<'a> {
         }
         Ok([before, &new[..new.len() - tail], after].concat())
     }
+}
+
+/// Claude Code also reads a `.mcp.json` of nothing but entries.
+fn is_flat(root: &CstObject) -> bool {
+    let is_entry = |entry: &CstObjectProp| {
+        let entry = entry.object_value();
+        entry.is_some_and(|it| ["command", "url"].iter().any(|key| it.get(key).is_some()))
+    };
+    let members = root.properties();
+    !members.is_empty() && members.iter().all(is_entry)
 }
 
 fn shared_bytes(one: impl Iterator<Item = char>, other: impl Iterator<Item = char>) -> usize {
