@@ -101,6 +101,10 @@ pub mod telemetry {}
 pub mod command {}
 
 #[cfg_attr(not(doctest), doc = include_str!("links.md"))]
+#[doc = include_str!("../docs/shipping.md")]
+pub mod shipping {}
+
+#[cfg_attr(not(doctest), doc = include_str!("links.md"))]
 #[doc = include_str!("../docs/compatibility.md")]
 pub mod hosts {}
 
