@@ -72,13 +72,13 @@ impl Check {
             let each = reports.iter().map(|(key, report)| (*key, report.to_json()));
             terminal::print_json(&json!({"servers": each.collect::<Value>()}))?;
         }
-        let is_sound = reports
-            .iter()
-            .all(|(_, report)| report.status() == Status::Success);
-        Ok(if is_sound {
-            Status::Success
-        } else {
+        let any = |is: fn(&Report) -> bool| reports.iter().any(|(_, report)| is(report));
+        Ok(if any(Report::has_error) {
             Status::Faulty
+        } else if any(|report| report.wants_token) {
+            Status::Unreachable
+        } else {
+            Status::Success
         })
     }
 }

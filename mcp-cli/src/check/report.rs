@@ -163,9 +163,12 @@ impl Report {
         revisions.dedup();
     }
 
+    pub fn has_error(&self) -> bool {
+        self.with(Severity::Error).next().is_some()
+    }
+
     pub fn status(&self) -> Status {
-        let has_error = self.with(Severity::Error).next().is_some();
-        match (self.verdicts.is_empty(), has_error) {
+        match (self.verdicts.is_empty(), self.has_error()) {
             (true, true) if self.wants_token => Status::Faulty,
             (true, _) => Status::Unreachable,
             (false, true) => Status::Faulty,

@@ -15,6 +15,8 @@ use crate::terminal;
 /// Not an option, which other users could read in the list of processes.
 const SECRET_VARIABLE: &str = "TOOLWRIGHT_CLIENT_SECRET";
 
+type Setter = fn(OAuth, String) -> OAuth;
+
 /// Sign in to a server at a URL. The other subcommands then use and refresh its token.
 #[derive(clap::Args)]
 #[command(after_help = format!("A registered client's secret is read from {SECRET_VARIABLE}."))]
@@ -92,7 +94,7 @@ impl Login {
         };
         let secret = std::env::var(SECRET_VARIABLE).ok();
         let secret = secret.filter(|secret| !secret.is_empty() && self.client_id.is_some());
-        let settings: [(_, fn(OAuth, String) -> OAuth); _] = [
+        let settings: [(_, Setter); _] = [
             (self.issuer.clone(), OAuth::issuer),
             (self.client_id.clone(), OAuth::client_id),
             (secret, OAuth::client_secret),

@@ -1,10 +1,11 @@
 //! The deprecated HTTP+SSE transport.
 
 use toolwright::Revision::{V2024_11_05, V2026_07_28};
-use toolwright::client::{ErrorKind, Event};
+use toolwright::client::{ErrorKind, Event, OAuth};
 
 use super::mock::{Exchange, Mock};
 use super::*;
+use crate::sign_in::site::{Site, TOKEN_MARK};
 
 /// Takes a POST of this method, and gives its message.
 async fn accept(mock: &Mock, method: &str) -> Value {
@@ -91,4 +92,29 @@ async fn nothing_is_posted_to_another_origin() {
     let stateless = patient().revision(V2026_07_28);
     let refusal = stateless.connect(Transport::sse(mock.url())).await;
     assert_says(&refusal.unwrap_err(), "begin with `initialize`");
+}
+
+#[tokio::test]
+async fn a_stream_that_is_refused_leads_to_signing_in() {
+    let (mock, site) = (Mock::new().await, Site::start());
+    let metadata = json!({"resource": mock.url(), "authorization_servers": [site.issuer]});
+    site.page("/meta", (200, vec![], metadata));
+    let oauth = OAuth::new()
+        .client_id("job")
+        .client_secret("shared")
+        .client_credentials();
+    let transport = Transport::sse(mock.url()).header("X-Key", "k").oauth(oauth);
+    let connecting = start(patient().connect(transport));
+    let challenge = format!(
+        r#"Bearer scope="read", resource_metadata="{}/meta""#,
+        site.issuer
+    );
+    let head = format!("401 Unauthorized\r\nWWW-Authenticate: {challenge}");
+    mock.next().await.respond(&head, "").await;
+
+    let stream = open(&mock).await;
+    let _call = start(finish(connecting).await.unwrap().call("a", json!({})));
+    for request in [stream, mock.expect("tools/call").await] {
+        assert_says(&request.header("authorization").unwrap(), TOKEN_MARK);
+    }
 }

@@ -73,7 +73,6 @@ fn a_login_serves_every_subcommand_until_the_logout() {
 #[test]
 fn the_servers_of_a_file_get_their_tokens_also_behind_the_hub() {
     let user = User::new();
-    user.run("login").exits(0);
     let config = json!({"mcpServers": {"a": {"url": user.site.url}}});
     std::fs::write(user.home.path().join("servers.json"), config.to_string()).unwrap();
     let run = |subcommand| {
@@ -82,6 +81,8 @@ fn the_servers_of_a_file_get_their_tokens_also_behind_the_hub() {
             &format!("{subcommand} --config servers.json"),
         )
     };
+    assert_has(&run("check").exits(4).stdout, &["0 errors"]);
+    user.run("login").exits(0);
     assert_has(&run("list").exits(0).stdout, &["echo"]);
 
     user.site.books().access_tokens.clear();
