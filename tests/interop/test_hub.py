@@ -31,7 +31,9 @@ class Host:
         if question["method"] == "roots/list":
             return {"roots": [{"uri": self.root.as_uri(), "name": "work"}]}
         params = {key: value for key, value in question["params"].items() if key != "_meta"}
-        self.questions.append((params, list(params.get("requestedSchema", {}).get("properties", []))))
+        self.questions.append(
+            (params, list(params.get("requestedSchema", {}).get("properties", [])))
+        )
         if question["method"] == "sampling/createMessage":
             return {"content": {"text": "Hi.", "type": "text"}, "model": "m", "role": "assistant"}
         return {"action": "accept", "content": {"name": "杭州"}}
@@ -53,7 +55,9 @@ class Host:
             retry = {"inputResponses": answers, "requestState": result["requestState"]}
             return self.ask(method, **params | retry)
         exact = json.loads(line, parse_float=str, parse_int=str)
-        return TIME.sub("TIME", json.dumps(exact.get("result", exact.get("error")), ensure_ascii=False))
+        return TIME.sub(
+            "TIME", json.dumps(exact.get("result", exact.get("error")), ensure_ascii=False)
+        )
 
     def until(self, text, method, **params):
         """These servers finish their setup after the handshake, and do not say when."""
@@ -94,11 +98,17 @@ def everything_requests(_):
         ("prompts/get", {"name": "simple-prompt"}),
         ("prompts/get", {"name": "args-prompt", "arguments": {"city": "杭州"}}),
         ("prompts/get", {"name": "args-prompt"}),
-        ("prompts/get", {"name": "resource-prompt", "arguments": {"resourceType": "Text", "resourceId": "1"}}),
+        (
+            "prompts/get",
+            {"name": "resource-prompt", "arguments": {"resourceType": "Text", "resourceId": "1"}},
+        ),
         ("completion/complete", {"ref": prompt, "argument": {"name": "department", "value": "E"}}),
         (
             "completion/complete",
-            {"ref": {"type": "ref/resource", "uri": template}, "argument": {"name": "resourceId", "value": "1"}},
+            {
+                "ref": {"type": "ref/resource", "uri": template},
+                "argument": {"name": "resourceId", "value": "1"},
+            },
         ),
         ("logging/setLevel", {"level": "error"}),
         ("ping", {}),
@@ -163,7 +173,9 @@ def test_one_server_is_the_same_through_the_hub(direct, root, tmp_path, server):
         host = Host(process, root)
         assert host.opening.get("instructions") == opening.get("instructions")
         host.until(tools, "tools/list")
-        assert [host.ask(method, **params) for method, params in SERVERS[server][0](root)] == replies
+        assert [
+            host.ask(method, **params) for method, params in SERVERS[server][0](root)
+        ] == replies
         assert host.questions == questions
 
 
@@ -181,7 +193,9 @@ def test_both_are_the_same_but_for_names(direct, root, tmp_path, revision):
         host = Host(process, root, revision)
         host.until("get-roots-list", "tools/list")
         tools = [tool for _, listed, *_ in direct.values() for tool in json.loads(listed)["tools"]]
-        assert unprefixed(host.ask("tools/list")) == json.dumps({"tools": tools}, ensure_ascii=False)
+        assert unprefixed(host.ask("tools/list")) == json.dumps(
+            {"tools": tools}, ensure_ascii=False
+        )
         for server, (requests, _) in SERVERS.items():
             for (method, params), reply in zip(requests(root), direct[server][2], strict=True):
                 if revision == STATELESS and reply == "{}":

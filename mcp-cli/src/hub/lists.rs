@@ -26,8 +26,10 @@ pub struct List {
     /// Where the array of a page has URIs.
     uris: &'static [&'static [&'static str]],
     /// The member of an entry that stands for a family of URIs, and how those begin.
-    family: Option<(&'static str, fn(&str) -> &str)>,
+    family: Option<(&'static str, StartOf)>,
 }
+
+type StartOf = fn(&str) -> &str;
 
 const SKILLS: List = List {
     method: "skills/list",

@@ -31,6 +31,8 @@ pub(super) struct Rounds<'a> {
     elapsed: Duration,
     /// The `inputRequests` that came last, as they were written.
     asked: String,
+    /// Whether the result that came last begins a task.
+    is_task: bool,
     task: Option<Task>,
 }
 
@@ -55,6 +57,7 @@ impl<'a> Rounds<'a> {
             options,
             elapsed: Duration::ZERO,
             asked: String::new(),
+            is_task: false,
             task: None,
         }
     }
@@ -62,8 +65,7 @@ impl<'a> Rounds<'a> {
     /// The JSON of the final result.
     pub(super) async fn run(mut self, params: Value) -> Result<String, ClientError> {
         let json = run_rounds(&mut self, params).await?;
-        let kind = || wire::member(&json, "resultType").and_then(wire::string);
-        match self.takes_tasks() && kind().as_deref() == Some("task") {
+        match self.is_task {
             true => Box::pin(self.follow(json)).await,
             false => Ok(json),
         }
@@ -103,9 +105,17 @@ impl<'a> Rounds<'a> {
         (self.options.timeout).unwrap_or(self.session.connection.settings.timeout)
     }
 
-    fn note_questions(&mut self, result: &Result<String, ClientError>) {
-        let asked = (result.as_deref().ok()).and_then(|json| wire::member(json, "inputRequests"));
-        self.asked = asked.map_or("", Raw::get).into();
+    /// In one pass, since a result may be long.
+    fn note(&mut self, result: &Result<String, ClientError>) {
+        self.asked.clear();
+        wire::for_each_member(
+            result.as_deref().unwrap_or_default(),
+            |key, value| match key {
+                "inputRequests" => self.asked = value.get().into(),
+                "resultType" => self.is_task = wire::string(value).as_deref() == Some("task"),
+                _ => {}
+            },
+        );
     }
 
     async fn answer_each(
@@ -175,7 +185,7 @@ impl MultiRound for Rounds<'_> {
             _ => error,
         });
         self.elapsed += connection.elapsed(start);
-        self.note_questions(&result);
+        self.note(&result);
         result
     }
 
@@ -201,7 +211,7 @@ impl TaskClient for Rounds<'_> {
     ) -> Result<String, ClientError> {
         let options = (self.task.as_ref()).map_or(self.options, |task| &task.options);
         let result = task::ask_about(self.session, method, params, options).await;
-        self.note_questions(&result);
+        self.note(&result);
         result
     }
 

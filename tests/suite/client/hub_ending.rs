@@ -77,3 +77,19 @@ async fn a_call_under_nohup_outlives_a_hangup() {
     puppet.answer("tools/call", text("done")).await;
     assert_eq!(command.read().await, "done\n");
 }
+
+#[tokio::test]
+async fn every_request_that_is_piped_in_is_answered_before_the_hub_ends() {
+    const CALLS: usize = 3000;
+    let mut hub = Piped::hub(json!({"command": FIXTURE, "args": ["showcase"]}));
+    let line = |id| format!("{}\n", call(id, "add", json!({"a": 2, "b": 40})));
+    hub.write((0..CALLS).map(line).collect::<String>()).await;
+    hub.child.stdin = None;
+    for _ in 0..CALLS {
+        assert_says(&hub.read().await, r#""text":"42""#);
+    }
+    assert_eq!(
+        (hub.read().await, hub.exit_code().await),
+        (String::new(), Some(0))
+    );
+}

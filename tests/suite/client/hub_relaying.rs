@@ -341,3 +341,64 @@ async fn a_repeated_cursor_and_a_result_without_content_are_named_in_the_log() {
         "[one] warning: the result of `act` has `answer` but no `content`",
     );
 }
+
+#[tokio::test]
+async fn a_task_that_the_hub_follows_shows_its_status_and_is_cancelled_on_an_interrupt() {
+    let (mut hub, mut server) = hub_of(false, TOOL).await;
+    let mut line = call(1, "act", json!({}));
+    line["params"]["_meta"] = json!({"progressToken": "p"});
+    hub.write(line).await;
+    let tasks = json!({"extensions": {"io.modelcontextprotocol/tasks": {}}});
+    let plain = server.expect("tools/call").await;
+    (server.send(error(
+        &plain,
+        -32021,
+        json!({"requiredCapabilities": tasks}),
+    )))
+    .await;
+    let mut task = json!({"resultType": "task", "taskId": "t", "status": "working"});
+    let again = server.answer("tools/call", task.clone()).await;
+    assert_eq!(
+        again["params"]["_meta"]["io.modelcontextprotocol/clientCapabilities"],
+        tasks
+    );
+    (task["statusMessage"], task["pollIntervalMs"]) = ("packing".into(), 30_000.into());
+    server.answer("tasks/get", task).await;
+    while message(&mut hub).await["params"]["message"] != "packing" {}
+
+    hub.signal(rustix::process::Signal::INT);
+    assert_eq!(
+        server.answer("tasks/cancel", json!({})).await["params"]["taskId"],
+        "t"
+    );
+    server.leave().await;
+    assert_eq!(hub.exit_code().await, Some(130));
+}
+
+#[tokio::test]
+async fn a_subscription_is_renewed_when_its_server_restarts_and_ended_with_its_last_follower() {
+    let stage = Stage::new().await;
+    let mut hub = Piped::hub(json!({"command": FIXTURE, "args": stage.arguments()}));
+    let started = async || {
+        let mut server = stage.started().await;
+        server.answer("server/discover", json!({})).await;
+        let capabilities = json!({"tools": {}, "resources": {"subscribe": true}});
+        let opening = json!({"protocolVersion": "2025-11-25", "capabilities": capabilities});
+        server.answer("initialize", opening).await;
+        server.expect("notifications/initialized").await;
+        list(&mut server, TOOL).await;
+        server
+    };
+    let mut server = started().await;
+    hub.write(request(1, "resources/subscribe", json!({"uri": "a:b"})))
+        .await;
+    server.answer("resources/subscribe", json!({})).await;
+
+    drop(server);
+    let mut server = started().await;
+    server.answer("resources/subscribe", json!({})).await;
+    while message(&mut hub).await["params"]["uri"] != "a:b" {}
+    hub.write(request(2, "resources/unsubscribe", json!({"uri": "a:b"})))
+        .await;
+    server.expect("resources/unsubscribe").await;
+}

@@ -288,6 +288,12 @@ async fn a_name_that_its_prefix_makes_too_long_is_warned_of_with_the_remedy() {
         let name = format!("{}__{tool}", prefix.unwrap_or("github-enterprise-work"));
         assert_eq!(who(&host, &name).await, format!("one {tool}"));
         let warnings = warnings.lock().unwrap().clone();
+        let mut list = std::process::Command::new(binary("toolwright"));
+        let listed = list
+            .args(["list", "--config"])
+            .arg(scene.path("servers.json"));
+        let printed = String::from_utf8(listed.output().unwrap().stderr).unwrap();
+        assert_eq!(printed.contains("warning: the name"), prefix.is_none());
         let parts = [
             "github-enterprise-work: ",
             "66 characters",
