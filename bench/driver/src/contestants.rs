@@ -1,6 +1,7 @@
 //! Who is measured, and in which configurations.
 
 use std::collections::BTreeSet;
+use std::process::Command;
 
 use anyhow::Result;
 
@@ -16,10 +17,9 @@ pub enum Side {
     TowerMcp,
     /// No SDK at all.
     Floor,
-    /// An earlier build of Toolwright.
-    Baseline,
     /// Toolwright, with no hub in between.
     Direct,
+    FastMcp,
 }
 
 /// One server in one configuration.
@@ -60,6 +60,12 @@ impl Contestant {
             .collect()
     }
 
+    pub fn command(&self) -> Command {
+        let mut command = Command::new(self.package.binary());
+        command.args(self.runtime.map(|runtime| format!("runtime={runtime}")));
+        command
+    }
+
     pub fn label(&self) -> String {
         match self.runtime {
             Some(runtime) => format!("{}, {runtime}", self.name),
@@ -72,6 +78,7 @@ const TOKIO: &[&str] = &["current-thread", "multi-thread"];
 pub const OURS_STDIO: Contestant = Contestant::new("Toolwright", Side::Toolwright, "ours-stdio");
 pub const OURS_HTTP: Contestant = Contestant::new("Toolwright", Side::Toolwright, "ours-http");
 pub const OURS_TEAM: Contestant = Contestant::new("Toolwright", Side::Toolwright, "ours-team");
+pub const OURS_TASKS: Contestant = Contestant::new("Toolwright", Side::Toolwright, "ours-tasks");
 const RMCP_STDIO: Contestant = Contestant::new("rmcp", Side::Rmcp, "rmcp-stdio");
 const BARE: Contestant = Contestant::new("bare loop", Side::Floor, "bare-loop");
 const MINI: Contestant = Contestant::new("Toolwright", Side::Toolwright, "ours-mini");
@@ -94,6 +101,15 @@ pub fn stdio(stateless: bool) -> Vec<Contestant> {
 
 pub fn toolwright_alone() -> Vec<Contestant> {
     vec![OURS_STDIO]
+}
+
+pub fn with_the_floor() -> Vec<Contestant> {
+    vec![OURS_STDIO, BARE]
+}
+
+pub fn tasks() -> Vec<Contestant> {
+    let rmcp = Contestant::new("rmcp", Side::Rmcp, "rmcp-tasks");
+    [vec![OURS_TASKS], rmcp.on(TOKIO)].concat()
 }
 
 pub fn filtered_list() -> Vec<Contestant> {

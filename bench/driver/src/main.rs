@@ -11,7 +11,6 @@ mod report;
 mod scenarios;
 mod stdio;
 
-use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -34,15 +33,16 @@ struct Options {
     /// One short round, and no timed build unless it is named: shows that everything works
     #[arg(long)]
     quick: bool,
-    /// A copy of an earlier bench/target/contestants, for `instructions` to compare with
-    #[arg(long, value_name = "FOLDER")]
-    baseline: Option<PathBuf>,
 }
 
 fn main() -> Result<()> {
     let mut options = Options::parse();
     if options.scenarios.is_empty() {
         options.scenarios = Scenario::value_variants().to_vec();
+        if std::env::var_os("FASTMCP_PYTHON").is_none() {
+            eprintln!("leaving out valkey: FASTMCP_PYTHON is not set");
+            options.skip.push(Scenario::Valkey);
+        }
         if options.quick {
             options
                 .skip
@@ -56,7 +56,6 @@ fn main() -> Result<()> {
     let bench = Bench {
         rounds: options.rounds.unwrap_or(rounds).into(),
         time: Duration::from_millis(milliseconds),
-        baseline: options.baseline,
     };
 
     // Before any build, so that the load average shows other work and not ours.

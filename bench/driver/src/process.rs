@@ -9,7 +9,7 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process, waitid};
+use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
 
 use crate::contestants::Contestant;
 
@@ -28,12 +28,7 @@ pub struct Process {
 impl Process {
     /// Starts a server with its usual tools, or with `add` under `tools` names.
     pub fn start(contestant: &Contestant, tools: Option<usize>) -> Result<Self> {
-        let mut command = Command::new(contestant.package.binary());
-        command.args(
-            contestant
-                .runtime
-                .map(|runtime| format!("runtime={runtime}")),
-        );
+        let mut command = contestant.command();
         command.args(tools.map(|count| format!("tools={count}")));
         Self::spawn(command)
     }
@@ -66,15 +61,21 @@ impl Process {
         })
     }
 
-    /// Sends SIGTERM and waits for the exit, so that a profiler can write what it has counted.
-    pub fn terminate(self) -> Result<()> {
+    /// Closes the input and waits for the exit, so that a profiler can write what it has counted.
+    pub fn finish(mut self) -> Result<()> {
         let id = Pid::from_raw(self.id.try_into()?).context("no process id")?;
-        kill_process(id, Signal::TERM)?;
+        self.stdin = io::pipe()?.1;
         waitid(
             WaitId::Pid(id),
             WaitIdOptions::EXITED | WaitIdOptions::NOWAIT,
         )?;
         Ok(())
+    }
+
+    /// The user and system time of all the threads that it has had.
+    pub fn processor_time(&self) -> Result<Duration> {
+        let process = nix::unistd::Pid::from_raw(self.id.try_into()?);
+        Ok(nix::time::clock_getcpuclockid(process)?.now()?.into())
     }
 
     pub fn peak_mebibytes(&self) -> Result<f64> {

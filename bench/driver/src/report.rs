@@ -36,7 +36,6 @@ pub enum Against {
     Floor,
     /// Toolwright's other row, with a smaller load.
     Itself,
-    Baseline,
     Direct,
 }
 
@@ -68,7 +67,6 @@ impl Table {
                 Against::RmcpDefaults => "rmcp as it comes",
                 Against::Floor => "the floor",
                 Against::Itself => "the smaller",
-                Against::Baseline => "the baseline",
                 Against::Direct => "a direct call",
             };
             format!(
@@ -86,12 +84,11 @@ impl Table {
         let other = others
             .iter()
             .filter(|row| match against {
-                Against::BestPeer => matches!(row.side, Side::Rmcp | Side::TowerMcp),
+                Against::BestPeer => matches!(row.side, Side::Rmcp | Side::TowerMcp | Side::FastMcp),
                 Against::Rmcp => row.side == Side::Rmcp,
                 Against::RmcpDefaults => row.side == Side::RmcpDefaults,
                 Against::Floor => row.side == Side::Floor,
                 Against::Itself => row.side == Side::Toolwright,
-                Against::Baseline => row.side == Side::Baseline,
                 Against::Direct => row.side == Side::Direct,
             })
             .max_by(|a, b| {

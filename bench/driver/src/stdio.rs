@@ -14,7 +14,7 @@ use crate::exchange::{Exchange, Load, wrong};
 use crate::process::Process;
 use crate::report::median;
 
-const IN_FLIGHT: u32 = 64;
+pub const IN_FLIGHT: u32 = 64;
 const PIPE_CAPACITY: usize = 64 * 1024;
 
 pub struct Session {
@@ -67,7 +67,7 @@ impl Session {
         )))
     }
 
-    fn begin(&mut self, call: &Call) -> Result<Exchange> {
+    pub fn begin(&mut self, call: &Call) -> Result<Exchange> {
         let request = framed(call);
         Exchange::new(
             call,
@@ -93,12 +93,20 @@ impl Session {
             if answered == sent {
                 return Ok(f64::from(answered) / start.elapsed().as_secs_f64());
             }
-            self.lines.read_from(&mut self.process.stdout)?;
-            while self.lines.has_line() {
-                exchange.check(self.lines.take_line())?;
+            self.for_each_reply(|reply| {
                 answered += 1;
-            }
+                exchange.check(reply)
+            })?;
         }
+    }
+
+    /// Reads once, and gives `take` each reply that is whole.
+    pub fn for_each_reply(&mut self, mut take: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+        self.lines.read_from(&mut self.process.stdout)?;
+        while self.lines.has_line() {
+            take(self.lines.take_line())?;
+        }
+        Ok(())
     }
 
     fn one_by_one(&mut self, exchange: &mut Exchange, load: Load) -> Result<Vec<f64>> {

@@ -59,3 +59,11 @@ pub fn runtime() -> std::io::Result<tokio::runtime::Runtime> {
     };
     builder.enable_all().build()
 }
+
+/// Ends an HTTP server with its input, by an exit that lets a profiler write its report.
+pub fn exit_with_the_input() {
+    std::thread::spawn(|| {
+        _ = std::io::copy(&mut std::io::stdin(), &mut std::io::sink());
+        std::process::exit(0);
+    });
+}

@@ -1,15 +1,15 @@
 //! What is measured, and the goal that each measurement is held against.
 
 mod callers;
+mod cost;
 mod footprint;
 mod hub;
-mod instructions;
 mod rebuild;
 mod scaling;
 mod speed;
+mod tasks;
 
 use std::fmt;
-use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -34,7 +34,13 @@ pub enum Scenario {
     Http,
     Fairness,
     Hub,
-    Instructions,
+    AddCost,
+    StatelessCost,
+    NestedCost,
+    HttpCost,
+    File,
+    Tasks,
+    Valkey,
     Scaling,
     Footprint,
     BuildTime,
@@ -47,11 +53,14 @@ impl Scenario {
             Self::Add | Self::Nested | Self::Latency | Self::Echo | Self::List => {
                 contestants::stdio(false)
             }
-            Self::Stateless => contestants::stdio(true),
             Self::ManyTools | Self::Scaling | Self::Hub => contestants::toolwright_alone(),
+            Self::Stateless | Self::StatelessCost => contestants::stdio(true),
             Self::Start | Self::Memory => contestants::minimal(),
-            Self::Http => contestants::http(),
-            Self::Instructions => vec![contestants::OURS_STDIO, contestants::OURS_HTTP],
+            Self::Http | Self::HttpCost => contestants::http(),
+            Self::AddCost | Self::NestedCost => contestants::stdio(false),
+            Self::File => contestants::with_the_floor(),
+            Self::Tasks => contestants::tasks(),
+            Self::Valkey => vec![contestants::OURS_TASKS],
             Self::Footprint | Self::BuildTime => contestants::footprint(),
             Self::FilteredList => contestants::filtered_list(),
             Self::Fairness => vec![contestants::OURS_TEAM],
@@ -75,7 +84,13 @@ impl Scenario {
             Self::Memory => footprint::memory,
             Self::BuildTime => footprint::build_time,
             Self::Footprint => return footprint::size(bench, lineup),
-            Self::Instructions => return instructions::per_add(bench),
+            Self::AddCost => return cost::add(bench, lineup),
+            Self::StatelessCost => return cost::stateless(bench, lineup),
+            Self::NestedCost => return cost::nested(bench, lineup),
+            Self::HttpCost => return cost::http(bench, lineup),
+            Self::File => cost::from_a_file,
+            Self::Tasks => return tasks::in_memory(bench, lineup),
+            Self::Valkey => return Ok(vec![tasks::on_valkey(bench)?]),
             Self::Rebuild => return rebuild::after_one_edit(bench),
             Self::ManyTools => {
                 return lineup
@@ -105,8 +120,6 @@ pub struct Bench {
     pub rounds: usize,
     /// How long one contestant is measured in one round.
     pub time: Duration,
-    /// A folder with earlier builds of our servers.
-    pub baseline: Option<PathBuf>,
 }
 
 impl Bench {

@@ -25,7 +25,7 @@ pub fn add(bench: &Bench, lineup: &[Contestant]) -> Result<Table> {
         goals: vec![
             (Against::Rmcp, 3.0),
             (Against::BestPeer, 4.0),
-            (Against::Floor, 0.65),
+            (Against::Floor, 0.95),
         ],
     })
 }
@@ -78,7 +78,7 @@ pub fn echo(bench: &Bench, lineup: &[Contestant]) -> Result<Table> {
         rows: bench.compare(lineup, |each| {
             time_of(bench, each, None, &call).map(milliseconds)
         })?,
-        goals: vec![(Against::BestPeer, 1.0), (Against::Floor, 1.5)],
+        goals: vec![(Against::BestPeer, 1.0), (Against::Floor, 1.2)],
     })
 }
 
@@ -113,7 +113,7 @@ pub fn http(bench: &Bench, lineup: &[Contestant]) -> Result<Table> {
         rows: bench.compare(lineup, |each| {
             crate::http::throughput(&Process::start(each, None)?, bench.load())
         })?,
-        goals: vec![(Against::Rmcp, 2.0), (Against::Floor, 0.75)],
+        goals: vec![(Against::Rmcp, 2.5), (Against::Floor, 0.75)],
     })
 }
 

@@ -31,6 +31,7 @@ async fn add(body: Bytes) -> Result<impl IntoResponse, StatusCode> {
 }
 
 fn main() -> std::io::Result<()> {
+    workload::exit_with_the_input();
     workload::runtime()?.block_on(async {
         let listener = tokio::net::TcpListener::bind(workload::ADDRESS).await?;
         axum::serve(listener, Router::new().route("/mcp", post(add))).await

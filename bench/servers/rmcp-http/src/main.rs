@@ -26,6 +26,7 @@ impl Adder {
 impl ServerHandler for Adder {}
 
 fn main() -> std::io::Result<()> {
+    workload::exit_with_the_input();
     workload::runtime()?.block_on(async {
         let config = StreamableHttpServerConfig::default()
             .with_legacy_session_mode(false)

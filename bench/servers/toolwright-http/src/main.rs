@@ -9,6 +9,7 @@ async fn add(a: f64, b: f64) -> f64 {
 }
 
 fn main() -> Result<()> {
+    workload::exit_with_the_input();
     server!().tool(add).run_http(workload::ADDRESS)?;
     Ok(())
 }
