@@ -18,6 +18,17 @@ pub(crate) enum Outcome<T> {
     Cancelled,
 }
 
+impl<T> Outcome<T> {
+    pub(crate) fn map<U>(self, convert: impl FnOnce(T) -> U) -> Outcome<U> {
+        match self {
+            Self::Returned(result) => Outcome::Returned(result.map(convert)),
+            Self::Panicked => Outcome::Panicked,
+            Self::Suspended => Outcome::Suspended,
+            Self::Cancelled => Outcome::Cancelled,
+        }
+    }
+}
+
 /// Runs the future that `start` makes. It is dropped before the outcome is given.
 pub(crate) async fn run<T, F>(context: &Context, start: impl FnOnce() -> F) -> Outcome<T>
 where
@@ -59,7 +70,7 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::*;
-    use crate::ctx::{Ctx, Handshake, Sink};
+    use crate::ctx::{Ctx, Handshake, Sink, Texts};
     use crate::server::Server;
     use crate::sync::BoxFuture;
     use crate::tool::{Call, Tool};
@@ -99,7 +110,7 @@ mod tests {
             Ok(format!("{folder}: {is_wanted}"))
         });
         let context = Context {
-            arguments: r#"{"folder":"photos"}"#.into(),
+            texts: Texts::new("import", r#"{"folder":"photos"}"#, None),
             handshake: Some(Arc::new(Handshake {
                 info: "{}".into(),
                 capabilities: r#"{"elicitation":{}}"#.into(),

@@ -6,7 +6,7 @@ use schemars::generate::Contract;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::arguments::{Faults, Reader};
+use crate::arguments::{Faults, Means, Reader};
 use crate::ctx::Ctx;
 use crate::error::{Error, Result};
 use crate::schema::{self, Describe};
@@ -80,13 +80,14 @@ impl Definition {
         &mut self,
         describe: Describe,
         strict: bool,
+        means: Means,
     ) -> (Value, Option<Reader>) {
         let mut exact = schema::exact(describe, Contract::Deserialize);
         self.problems.extend(schema::apply_limits(&mut exact));
         let published = schema::input(&exact).map_err(|problem| self.problems.push(problem));
         (
             published.unwrap_or_default(),
-            self.accept(Reader::generated(&exact, strict)),
+            self.accept(Reader::generated(&exact, strict, means)),
         )
     }
 

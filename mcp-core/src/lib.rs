@@ -25,6 +25,7 @@ mod sealed;
 mod server;
 mod session;
 mod signer;
+mod sort;
 mod spelling;
 mod state;
 mod stderr;

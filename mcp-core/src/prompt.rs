@@ -7,6 +7,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::arguments::Keys;
+use crate::arguments::Means;
 use crate::completion::{Completers, Partial};
 use crate::ctx::Ctx;
 use crate::definition::{self, Definition, Handler, builder_setters, listing_setters};
@@ -125,7 +126,7 @@ impl PromptBuilder {
         T: IntoMessages,
     {
         let mut definition = self.definition;
-        let (schema, reader) = definition.arguments(schema::describe::<A>(), false);
+        let (schema, reader) = definition.arguments(schema::describe::<A>(), false, Means::ALL);
         definition.listing["arguments"] =
             listed_arguments(&schema, Keys::of::<A>().names.unwrap_or_default());
         if definition.name().trim().is_empty() {

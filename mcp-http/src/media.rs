@@ -35,8 +35,12 @@ impl Accept {
         let (mut json, mut stream) = (false, false);
         let values = headers.get_all(ACCEPT).iter();
         for range in values.flat_map(|value| value.as_bytes().split(|&byte| byte == b',')) {
-            json |= is(range, JSON) || is(range, "application/*") || is(range, "*/*");
-            stream |= is(range, EVENT_STREAM) || is(range, "text/*") || is(range, "*/*");
+            match range.trim_ascii_start().first() {
+                Some(b'a' | b'A') => json |= is(range, JSON) || is(range, "application/*"),
+                Some(b't' | b'T') => stream |= is(range, EVENT_STREAM) || is(range, "text/*"),
+                _ if is(range, "*/*") => return Self::Both,
+                _ => {}
+            }
         }
         match (json, stream) {
             (true, false) => Self::OnlyJson,

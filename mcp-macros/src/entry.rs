@@ -107,7 +107,17 @@ impl<'a> Entry<'a> {
             callbacks.extend(quote!(.list(#list)));
         }
         let (method, handler) = (Ident::new("handler", self.at_return()), self.handler());
-        quote!(#builder #needs .#method(#handler) #callbacks #finishing)
+        let (means, are_plain) = (
+            hygienic("means"),
+            self.parameters.iter().map(|it| is_plain(root, it)),
+        );
+        let have_limits = (self.parameters.iter())
+            .any(|it| matches!(&it.source, Source::Argument(argument) if argument.has_limits));
+        quote!({
+            #[allow(unused_variables)]
+            let #means = const { #root::__private::Means::for_parameters(true #(&& #are_plain)*, #have_limits) };
+            #builder #needs .#method(#handler) #callbacks #finishing
+        })
     }
 
     /// The author's function, called on `values`, as a boxed future that has not begun.
@@ -197,5 +207,14 @@ impl<'a> Entry<'a> {
             ReturnType::Default => self.function.signature.ident.span(),
             ReturnType::Type(_, returned) => returned.span(),
         }
+    }
+}
+
+/// A constant expression: whether the parameter's schema is sure to have no pattern and no enum.
+fn is_plain(root: &TokenStream, Parameter { kind, source, .. }: &Parameter) -> TokenStream {
+    match source {
+        Source::Argument(it) if it.may_have_pattern || it.wire_name.is_none() => quote!(false),
+        Source::Argument(_) => quote!(<#root::__private::Probe<#kind>>::IS_PLAIN),
+        Source::Ctx | Source::State(_) => quote!(true),
     }
 }

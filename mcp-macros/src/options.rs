@@ -8,6 +8,7 @@ use syn::{Attribute, Expr, Ident, LitStr};
 use crate::errors::Errors;
 use crate::function::Function;
 use crate::syntax::{Settings, default_root, string_literal};
+use crate::tokens::hygienic;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -135,8 +136,9 @@ impl Options {
             settings.errors.add(uri, rule);
         }
         let app = app.map(|uri| quote!(.app(#uri)));
-        let root = &self.root;
-        self.builder = quote!(#root::Tool::builder(#name) #(.#flags())* #scope #app);
+        let (root, means) = (&self.root, hygienic("means"));
+        self.builder =
+            quote!(#root::__private::tool_builder(#name, #means) #(.#flags())* #scope #app);
 
         let timeout = settings.string_like("timeout", "\"30s\"");
         if let Some(limit) = timeout.and_then(|text| settings.errors.keep(milliseconds(&text))) {

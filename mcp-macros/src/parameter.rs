@@ -46,6 +46,9 @@ pub(crate) struct Argument {
     pub(crate) is_customized: bool,
     /// Whether the author wrote `#[serde(...)]` on it.
     pub(crate) has_serde_attribute: bool,
+    /// Whether its attributes have a pattern, or are passed on and so might.
+    pub(crate) may_have_pattern: bool,
+    pub(crate) has_limits: bool,
     /// The type of its field, if its own type depends on the generics of a toolset.
     pub(crate) type_parameter: Option<Ident>,
 }
@@ -182,6 +185,10 @@ impl Argument {
                 .errors
                 .add(word, format!("`flatten` takes no other option: {fix}"));
         }
+        let is_passed_on = |one: &&Attribute| !is_any(one, &["doc"]);
+        let may_have_pattern =
+            passed.iter().any(is_passed_on) || limits.to_string().contains("pattern");
+        let has_limits = !limits.is_empty();
         attributes.extend(limits);
         attributes.extend(rename.iter().map(|name| quote!(#[serde(rename = #name)])));
         attributes.extend(flatten.iter().map(|word| quote!(#[serde(#word)])));
@@ -210,6 +217,8 @@ impl Argument {
             completion,
             is_customized,
             has_serde_attribute: passed.iter().any(|one| is_any(one, &["serde"])),
+            may_have_pattern,
+            has_limits,
             type_parameter: None,
         }
     }

@@ -52,8 +52,8 @@ pub(crate) struct Input {
     /// How many calls have been polled here, and which of them was last slow.
     polled: u64,
     last_slow: Option<u64>,
-    /// When the first of the calls since the last flush began.
-    unflushed_since: Option<Instant>,
+    /// Since the last flush: when the last call ended, and when the replies are due.
+    unflushed: Option<(Instant, Instant)>,
 }
 
 impl Input {
@@ -64,7 +64,7 @@ impl Input {
             jobs: Vec::new(),
             polled: 0,
             last_slow: None,
-            unflushed_since: None,
+            unflushed: None,
         })
     }
 
@@ -77,9 +77,8 @@ impl Input {
         Ok(())
     }
 
-    /// Notes a poll, and says whether calls are too slow to be polled one after the other.
+    /// Notes how long a poll took, and says whether calls are too slow to be polled one after the other.
     fn is_slowed_by(&mut self, poll: Duration) -> bool {
-        self.polled += 1;
         poll > SLOW_POLL
             && (self.last_slow.replace(self.polled))
                 .is_some_and(|last| self.polled - last <= SLOW_POLL_MEMORY)
@@ -89,7 +88,7 @@ impl Input {
 /// Reads on the spare thread, or on a new one. A failure to start one ends the session.
 pub(crate) fn spawn(session: &Arc<Session>, mut input: Box<Input>) {
     session.quick_calls.store(0, Relaxed);
-    input.last_slow = None;
+    (input.last_slow, input.unflushed) = (None, None);
     if let Some(spare) = lock(&session.spare_reader).take() {
         _ = spare.send(input);
         return;
@@ -162,18 +161,25 @@ fn read_in_task(
     loop {
         let mut task;
         (input, task) = next_task(session, input)?;
-        let (started, turn) = (Instant::now(), session.put_down(input));
+        // One look at the clock ends a call and begins the next, whose reading thus counts as its own.
+        let (started, due) = input.unflushed.unwrap_or_else(|| {
+            let now = Instant::now();
+            (now, now + LONGEST_HOLD)
+        });
+        let turn = session.put_down(input);
         let unfinished = task.as_mut().poll(context).is_pending().then_some(task);
         let Some(kept) = session.handover.pick_up(turn) else {
             return unfinished;
         };
         input = kept;
         let ended = Instant::now();
-        if input.is_slowed_by(ended - started) || unfinished.is_some() {
+        (input.polled, input.unflushed) = (input.polled + 1, Some((ended, due)));
+        let is_due = ended > due;
+        if unfinished.is_some() || is_due && input.is_slowed_by(ended - started) {
             spawn(session, input);
             return unfinished;
         }
-        if ended - *input.unflushed_since.get_or_insert(started) > LONGEST_HOLD {
+        if is_due {
             input = flush(session, input)?;
         }
     }
@@ -223,7 +229,7 @@ fn admit(session: &Session, job: Job) -> Option<Task> {
 }
 
 fn flush(session: &Session, mut input: Box<Input>) -> Option<Box<Input>> {
-    input.unflushed_since = None;
+    input.unflushed = None;
     let turn = session.put_down(input);
     block_in_place(|| session.output.flush());
     session.handover.pick_up(turn)

@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::format;
 use super::json::Json;
 use super::link;
+use super::means::Means;
 use super::memory::Memory;
 use super::number::{Decimal, range_of_format};
 use super::parse::{DEEPEST, parse};
@@ -19,6 +20,7 @@ use super::rule::{
 use super::types::Types;
 use crate::schema::marks;
 use crate::schema::walk::{self, Resolver};
+use crate::sort::sort_by_key;
 
 /// `serde_json` copies and writes a schema by recursion.
 const DEEPEST_SCHEMA: usize = 2 * DEEPEST;
@@ -31,7 +33,12 @@ const DIRECT: &str = "type enum const format minimum maximum exclusiveMinimum ex
     contains properties required patternProperties additionalProperties propertyNames \
     minProperties maxProperties";
 
-pub(super) fn compile(root: &Value, generated: bool, strict: bool) -> Result<Rules, Vec<String>> {
+pub(super) fn compile(
+    root: &Value,
+    generated: bool,
+    strict: bool,
+    means: Means,
+) -> Result<Rules, Vec<String>> {
     if nests_deeper_than(root, DEEPEST_SCHEMA) {
         return Err(vec![format!(
             "the schema nests more than {DEEPEST_SCHEMA} levels deep; move its parts under `$defs`"
@@ -44,6 +51,7 @@ pub(super) fn compile(root: &Value, generated: bool, strict: bool) -> Result<Rul
             generated,
             strict,
             has_formats: false,
+            means,
         },
         places: Vec::new(),
         known: HashMap::new(),
@@ -160,13 +168,14 @@ impl<'s> Compiler<'s> {
     }
 
     fn pattern(&mut self, source: &str) -> Option<Pattern> {
+        let made = (self.rules.means.make_pattern)(source);
         let explain = |reason| {
             self.problem(&format!(
                 "has the pattern `{source}`, which cannot be enforced: {reason}; rewrite the \
                  pattern, or remove it and check the value in the function"
             ));
         };
-        Pattern::new(source).map_err(explain).ok()
+        made.map_err(explain).ok()
     }
 
     fn keywords(&mut self, schema: &'s Value) -> Rule {
@@ -308,7 +317,7 @@ impl<'s> Compiler<'s> {
                 ..Property::new(name, rule, object.requires(name))
             });
         }
-        object.properties.sort_by(|a, b| a.name.cmp(&b.name));
+        sort_by_key(&mut object.properties, |it| Arc::clone(&it.name));
         for (source, member) in self.entries(schema, "patternProperties") {
             let rule = self.child(member, &format!("patternProperties/{source}"));
             object

@@ -4,6 +4,8 @@
 
 use std::borrow::Cow;
 
+use crate::wire::end_of_plain;
+
 #[derive(Clone, Copy)]
 pub(super) struct Cursor<'a> {
     text: &'a str,
@@ -56,7 +58,7 @@ impl<'a> Cursor<'a> {
     pub(super) fn peek(&mut self) -> Option<u8> {
         loop {
             match *self.text.as_bytes().get(self.offset)? {
-                b' ' | b'\n' | b'\r' | b'\t' => self.offset += 1,
+                ..=b' ' => self.offset += 1,
                 byte => return Some(byte),
             }
         }
@@ -88,16 +90,15 @@ impl<'a> Cursor<'a> {
     /// The string that `peek` has just shown.
     #[inline]
     pub(super) fn string(&mut self) -> Option<Quoted<'a>> {
-        let rest = self.text.get(self.offset..)?;
-        let bytes = rest.as_bytes();
-        // Most strings end before a vectorized search would have started.
-        let mut head = bytes.iter().enumerate().take(24).skip(1);
-        let (end, maybe_escaped) = match head.find(|(_, byte)| matches!(byte, b'"' | b'\\')) {
-            Some((end, b'"')) => (end, false),
-            _ => (closing_quote(bytes)?, true),
-        };
-        self.offset += end + 1;
-        rest.get(..=end).map(|text| Quoted {
+        let (bytes, start) = (self.text.as_bytes(), self.offset);
+        let mut end = end_of_plain(bytes, start + 1);
+        let maybe_escaped = *bytes.get(end)? != b'"';
+        if maybe_escaped {
+            end = start + closing_quote(&bytes[start..])?;
+        }
+        self.offset = end + 1;
+        let text = self.text.get(start..end + 1)?;
+        Some(Quoted {
             text,
             maybe_escaped,
         })
@@ -111,6 +112,17 @@ impl<'a> Cursor<'a> {
         let length = rest.bytes().position(ends).unwrap_or(rest.len());
         self.offset += length;
         rest.get(..length).filter(|word| !word.is_empty())
+    }
+
+    /// The integer that `peek` has just shown, if it has no sign and a float holds it exactly.
+    #[inline]
+    pub(super) fn small_integer(&mut self) -> Option<u64> {
+        let (bytes, mut at, mut integer) = (self.text.as_bytes(), self.offset, 0_u64);
+        while let digit @ 0..=9 = bytes.get(at)?.wrapping_sub(b'0') {
+            (at, integer) = (at + 1, integer.wrapping_mul(10).wrapping_add(digit.into()));
+        }
+        let is_whole = !matches!(bytes[at], b'-' | b'.' | b'e' | b'E') && at - self.offset < 16;
+        is_whole.then(|| self.offset = at).map(|()| integer)
     }
 
     /// Steps over a whole value, and gives its text.

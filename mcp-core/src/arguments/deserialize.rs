@@ -19,7 +19,7 @@ const MOST_READINGS_WHEN_LARGE: usize = 5;
 const LONGEST_REASON: usize = 200;
 
 /// Whether another crate has turned on `serde_json`'s `arbitrary_precision`.
-const NUMBERS_ARE_TEXT: bool = std::mem::needs_drop::<serde_json::Number>();
+pub(super) const NUMBERS_ARE_TEXT: bool = std::mem::needs_drop::<serde_json::Number>();
 
 /// Has serde read some text as the tool's type. It keeps that type out of all other code.
 pub(super) type Parse<'a> = &'a mut dyn FnMut(&str) -> serde_json::Result<()>;

@@ -86,6 +86,7 @@ impl<'a> Scan<'a> {
         unknown
     }
 
+    #[inline(never)]
     fn apply_parts(&mut self, rule: &Rule, first: u8) -> Option<Unknown> {
         let start = self.cursor.offset;
         let mut unknown = Unknown::UNASKED;
@@ -129,6 +130,7 @@ impl<'a> Scan<'a> {
         None
     }
 
+    #[inline(always)]
     fn direct(&mut self, rule: &Rule, first: u8) -> Option<Unknown> {
         let free = rule.choices.is_none();
         match first {
@@ -159,13 +161,18 @@ impl<'a> Scan<'a> {
                 ensure(rule.types.intersects(kind) && rule.offers(|choice| choice.text() == word))?;
             }
             _ => {
-                let text = self.cursor.word()?;
-                ensure(is_well_within(rule, text) || rule.admits_number(text, true))?;
+                let start = self.cursor.offset;
+                let integer = self.cursor.small_integer();
+                if !integer.is_some_and(|integer| is_well_within(rule, integer as f64)) {
+                    self.cursor.offset = start;
+                    ensure(fits_number(rule, self.cursor.word()?))?;
+                }
             }
         }
         Some(Unknown::UNASKED)
     }
 
+    #[inline(never)]
     fn array(&mut self, array: &ArrayRule) -> Option<()> {
         let mut start = self.cursor;
         let mut count = 0;
@@ -190,6 +197,7 @@ impl<'a> Scan<'a> {
         Some(())
     }
 
+    #[inline(never)]
     fn object(&mut self, object: &ObjectRule) -> Option<Unknown> {
         let (mut seen, mut required, mut unknown, mut position) = (0_u128, 0, 0, 0_u32);
         self.cursor.enter();
@@ -250,16 +258,17 @@ impl<'a> Scan<'a> {
 
 /// Whether a number is well inside its limits, which a float can tell sooner than a decimal:
 /// rounding may make two numbers equal, but never turns their order round.
-fn is_well_within(rule: &Rule, text: &str) -> bool {
-    let Some((low, high)) = rule.number.interior else {
-        return false;
+fn is_well_within(rule: &Rule, number: f64) -> bool {
+    (rule.number.interior).is_some_and(|(low, high)| low < number && number < high)
+}
+
+#[inline(never)]
+fn fits_number(rule: &Rule, text: &str) -> bool {
+    let number = match rule.possible.intersects(Types::FRACTION) {
+        true => text.parse().ok(),
+        false => (text.parse::<i64>().ok().filter(|_| text != "-0")).map(|integer| integer as f64),
     };
-    let number = match text.parse::<i64>() {
-        Ok(integer) if text != "-0" => Some(integer as f64),
-        _ if rule.possible.intersects(Types::FRACTION) => text.parse().ok(),
-        _ => None,
-    };
-    number.is_some_and(|number| low < number && number < high)
+    number.is_some_and(|number| is_well_within(rule, number)) || rule.admits_number(text, true)
 }
 
 /// Whether comparing this value's text with that of another such value tells if they are equal.

@@ -36,11 +36,14 @@ impl Faults {
     }
 
     pub(super) fn add(&mut self, path: &[Step], text: impl FnOnce() -> String) {
-        if self.is_full() {
-            self.unlisted += 1;
-            return;
+        match self.is_full() {
+            true => self.unlisted += 1,
+            false => self.list(path, text()),
         }
-        let line = format!("- {}: {}", show_path(path), text());
+    }
+
+    fn list(&mut self, path: &[Step], text: String) {
+        let line = format!("- {}: {text}", show_path(path));
         if !self.lines.contains(&line) {
             self.lines.push(line);
             self.paths.push(path.to_vec());

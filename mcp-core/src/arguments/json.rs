@@ -165,6 +165,11 @@ impl Json {
         &self,
         mut replace: impl FnMut(usize, &str, &Self) -> Option<Self>,
     ) -> Self {
+        self.rewrite_with(&mut replace)
+    }
+
+    /// Not generic, so that it is compiled once.
+    fn rewrite_with(&self, replace: &mut dyn FnMut(usize, &str, &Self) -> Option<Self>) -> Self {
         let (text, mut copy) = (self.text(), None::<Chunk>);
         let add = |copy: &mut Chunk, key: Option<Quoted>, value: &Self| {
             copy.start_entry(key.map_or("", Quoted::text));

@@ -188,8 +188,26 @@ fn interior(rule: &Rule) -> Option<(f64, f64)> {
     let (least, greatest) = limits.type_range.unzip();
     let rounded =
         |all: [Option<Decimal>; 3]| all.into_iter().flatten().map(|limit| limit.rounded(false));
-    let low = rounded([least, limits.minimum, limits.above]).fold(f64::NEG_INFINITY, f64::max);
-    let high = rounded([greatest, limits.maximum, limits.below]).fold(f64::INFINITY, f64::min);
+    let mut low = rounded([least, limits.minimum, limits.above]).fold(f64::NEG_INFINITY, f64::max);
+    let mut high = rounded([greatest, limits.maximum, limits.below]).fold(f64::INFINITY, f64::min);
+    // Zero and one are both common limits and common values. Small integers are exact as floats.
+    let includes = |all: [Option<Decimal>; 2], excluded: Option<Decimal>, limit: f64| {
+        let are_whole = all.into_iter().flatten().all(Decimal::is_whole);
+        !rule.possible.intersects(Types::FRACTION)
+            && excluded.is_none()
+            && are_whole
+            && limit.abs() < 1e15
+    };
+    low -= f64::from(u8::from(includes(
+        [least, limits.minimum],
+        limits.above,
+        low,
+    )));
+    high += f64::from(u8::from(includes(
+        [greatest, limits.maximum],
+        limits.below,
+        high,
+    )));
     let rounds_again = limits.single && (limits.above.is_some() || limits.below.is_some());
     let gapless = rule.choices.is_none() && limits.step.is_none() && !rounds_again;
     (gapless && rule.types.intersects(Types::NUMBER)).then_some((low, high))

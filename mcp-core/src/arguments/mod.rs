@@ -1,7 +1,7 @@
 //! Reading the arguments of a call: as models send them, and never outside their schema.
 //!
 //! A schema is compiled once into rules. Arguments that the [`fast_path`] finds plainly fine go
-//! straight to serde. Any others are parsed, coerced, stripped of unknown keys and checked,
+//! straight to serde, and so do all of a tool whose types are all that its schema says. Any others are parsed, coerced, stripped of unknown keys and checked,
 //! within the limits in [`effort`]. serde is then given their new text, so it reads exactly what was checked.
 //!
 //! `docs/tools.md` lists the keywords that are enforced, and what a schema cannot say.
@@ -24,12 +24,14 @@ mod format;
 mod json;
 mod link;
 mod lookup;
+mod means;
 mod memo;
 mod memory;
 mod number;
 mod parse;
 mod pattern;
 mod rule;
+mod runs;
 #[cfg(test)]
 mod tests;
 mod types;
@@ -48,13 +50,14 @@ use serde_json::Value;
 use alias::Aliases;
 use check::Checker;
 use coerce::Coercer;
-use deserialize::{Parse, deserialize};
+use deserialize::{NUMBERS_ARE_TEXT, Parse, deserialize};
 use effort::Limit;
 pub(crate) use faults::Faults;
 pub use flatten::{Flattened, Keys};
+pub use means::Means;
 use memory::Memory;
 use parse::DEEPEST;
-use rule::{ROOT, Rules};
+use rule::{ROOT, Rule, Rules};
 use unknown::UnknownKeys;
 pub use validate::{Invalid, validate};
 use variant_alias::VariantAliases;
@@ -63,23 +66,38 @@ use variant_alias::VariantAliases;
 #[derive(Clone)]
 pub(crate) struct Reader {
     rules: Arc<Rules>,
+    /// Whether serde refuses all that the fast path would doubt.
+    needs_no_scan: bool,
 }
 
 impl Reader {
     /// A reader for the schema that schemars gives a type, with its `$defs`, nulls and formats.
     ///
     /// Each sentence of the error names a place that cannot be enforced, and the fix.
-    pub(crate) fn generated(exact: &Value, strict: bool) -> Result<Self, Vec<String>> {
-        compile::compile(exact, true, strict).map(|rules| Self {
-            rules: rules.into(),
-        })
+    pub(crate) fn generated(
+        exact: &Value,
+        strict: bool,
+        means: Means,
+    ) -> Result<Self, Vec<String>> {
+        compile::compile(exact, true, strict, means).map(Self::new)
     }
 
     /// A reader for an author's own schema. Unknown keys that it allows are passed on.
     pub(crate) fn hand_written(schema: &Value, strict: bool) -> Result<Self, Vec<String>> {
-        compile::compile(schema, false, strict).map(|rules| Self {
+        compile::compile(schema, false, strict, Means::ALL).map(Self::new)
+    }
+
+    fn new(rules: Rules) -> Self {
+        // serde rounds what is too large for an `f32`, and takes a null for any `Option`.
+        let is_beyond_serde = |rule: &Rule| {
+            rule.number.single || (rule.object.properties.iter()).any(|it| it.refuses_null)
+        };
+        Self {
+            needs_no_scan: rules.means.are_types_enough
+                && !NUMBERS_ARE_TEXT
+                && !rules.all.iter().any(is_beyond_serde),
             rules: rules.into(),
-        })
+        }
     }
 
     /// Reads valid JSON text: an object, or a string that holds one.
@@ -96,7 +114,7 @@ impl Reader {
 
     /// Succeeds if the last text that `parse` was given is valid, and was taken.
     fn read_with(&self, raw: &str, parse: Parse<'_>) -> Result<(), Faults> {
-        if fast_path::is_plain(&self.rules, raw) && parse(raw).is_ok() {
+        if (self.needs_no_scan || fast_path::is_plain(&self.rules, raw)) && parse(raw).is_ok() {
             return Ok(());
         }
         self.read_slowly(raw, parse)
@@ -144,8 +162,9 @@ impl Reader {
                 effort,
                 ..
             } = checker;
+            let discover = rules.means.discover_variants;
             let places = (&faults.paths[..], &unknown.candidates[..]);
-            if let Some(widened) = variant_aliases.discover(rules, &value, places, parse) {
+            if let Some(widened) = discover(&mut variant_aliases, rules, &value, places, parse) {
                 current = Cow::Owned(widened);
                 continue;
             }

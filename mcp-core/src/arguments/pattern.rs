@@ -1,6 +1,10 @@
 //! JSON Schema's patterns, which are ECMAScript's, run by `regex-lite`.
 
+use std::sync::Arc;
+
 use regex_lite::Regex;
+
+use super::runs::Runs;
 
 /// What `\s` means to ECMAScript. To `regex-lite` it is ASCII alone.
 const SPACE: &str = r"\t-\r \xA0\u1680\u2000-\u200A\u2028\u2029\u202F\u205F\u3000\uFEFF";
@@ -12,21 +16,25 @@ const NOT_SPACE: &str = concat!(
 #[derive(Clone)]
 pub(super) struct Pattern {
     pub(super) source: String,
-    regex: Regex,
+    /// Boxed, so that only a program that makes a pattern links the engine.
+    matches: Arc<dyn Fn(&str) -> bool + Send + Sync>,
 }
 
 impl Pattern {
     /// The error says why the pattern cannot be enforced.
     pub(super) fn new(source: &str) -> Result<Self, String> {
-        let regex = Regex::new(&translate(source)?).map_err(|error| error.to_string())?;
+        let translated = translate(source)?;
+        let regex = Regex::new(&translated).map_err(|error| error.to_string())?;
+        let runs = std::sync::LazyLock::new(move || Runs::of(&translated));
+        let is_plainly = move |text: &str| runs.as_ref().is_some_and(|runs| runs.cover(text));
         Ok(Self {
             source: source.to_owned(),
-            regex,
+            matches: Arc::new(move |text| is_plainly(text) || regex.is_match(text)),
         })
     }
 
     pub(super) fn matches(&self, text: &str) -> bool {
-        self.regex.is_match(text)
+        (self.matches)(text)
     }
 }
 

@@ -5,9 +5,11 @@ use std::sync::Arc;
 
 use super::case::same_but_for_case;
 use super::json::Json;
+use super::means::Means;
 use super::number::Decimal;
 use super::pattern::Pattern;
 use super::types::Types;
+use crate::sort::sort_by_key;
 use crate::spelling::Spelling;
 
 pub(super) type RuleId = usize;
@@ -28,6 +30,7 @@ pub(super) struct Rules {
     pub(super) strict: bool,
     /// Some string has a format that its Rust type checks.
     pub(super) has_formats: bool,
+    pub(super) means: Means,
 }
 
 impl Index<RuleId> for Rules {
@@ -188,7 +191,7 @@ impl ObjectRule {
     /// A rule that only requires these keys.
     pub(super) fn requiring(required: Vec<Arc<str>>) -> Self {
         let mut sorted_required = required.clone();
-        sorted_required.sort();
+        sort_by_key(&mut sorted_required, Arc::clone);
         Self {
             required,
             sorted_required,

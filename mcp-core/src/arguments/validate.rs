@@ -18,7 +18,7 @@ pub enum Invalid {
 
 /// Checks valid JSON text.
 pub fn validate(schema: &Value, json: &str) -> Result<(), Invalid> {
-    let rules = compile(schema, false, false);
+    let rules = compile(schema, false, false, super::Means::ALL);
     let rules = rules.map_err(|problems| Invalid::Unchecked(problems.join("; ")))?;
     let memory = Memory::for_text(json.len());
     let too_deep = || Invalid::Unchecked(format!("it nests more than {DEEPEST} levels deep"));

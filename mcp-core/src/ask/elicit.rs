@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::Question;
-use crate::arguments::Reader;
+use crate::arguments::{Means, Reader};
 use crate::ctx::Ctx;
 use crate::error::{Error, Result};
 use crate::schema::{self, Describe};
@@ -227,7 +227,8 @@ impl Ctx {
 
 fn generated_form(describe: Describe) -> Result<(Value, Reader), String> {
     let exact = schema::exact(describe, Contract::Deserialize);
-    let reader = Reader::generated(&exact, false).map_err(|problems| problems.join("; "));
+    let reader =
+        Reader::generated(&exact, false, Means::ALL).map_err(|problems| problems.join("; "));
     Ok((schema::form(&exact)?, reader?))
 }
 

@@ -1,6 +1,7 @@
 //! What a call knows, and whether anyone still waits for it.
 
 use std::any::Any;
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
@@ -18,11 +19,7 @@ pub(crate) struct Context {
     /// The server that faces the client.
     pub(crate) server: Server,
     pub(crate) revision: Revision,
-    /// The name or URI that the call is for.
-    pub(crate) target: Box<str>,
-    /// JSON text.
-    pub(crate) arguments: Box<str>,
-    pub(crate) meta: Option<Box<str>>,
+    pub(crate) texts: Texts,
     pub(crate) handshake: Option<Arc<Handshake>>,
     /// The least level that the client wants, if it wants any.
     pub(crate) log_level: Option<LogLevel>,
@@ -31,6 +28,27 @@ pub(crate) struct Context {
     /// What the call weighs against the limit on bytes in flight.
     pub(crate) size: usize,
     pub(crate) status: Status,
+}
+
+/// A call's target, arguments and `_meta`, in one allocation.
+#[derive(Clone)]
+pub(crate) struct Texts {
+    all: Box<str>,
+    arguments: Range<usize>,
+}
+
+impl Texts {
+    pub(crate) fn new(target: &str, arguments: &str, meta: Option<&str>) -> Self {
+        let meta = meta.unwrap_or_default();
+        let mut all = String::with_capacity(target.len() + arguments.len() + meta.len());
+        [target, arguments, meta]
+            .into_iter()
+            .for_each(|text| all.push_str(text));
+        Self {
+            all: all.into(),
+            arguments: target.len()..target.len() + arguments.len(),
+        }
+    }
 }
 
 /// What a client said of itself in `initialize`, as JSON text.
@@ -65,9 +83,7 @@ impl Context {
         Self {
             server,
             revision: Revision::LATEST,
-            target: Box::default(),
-            arguments: "{}".into(),
-            meta: None,
+            texts: Texts::new("", "{}", None),
             handshake: None,
             log_level: None,
             access: Access::Local,
@@ -77,13 +93,26 @@ impl Context {
         }
     }
 
+    /// The name or URI that the call is for.
+    pub(crate) fn target(&self) -> &str {
+        &self.texts.all[..self.texts.arguments.start]
+    }
+
+    /// JSON text.
+    pub(crate) fn arguments(&self) -> &str {
+        &self.texts.all[self.texts.arguments.clone()]
+    }
+
+    /// JSON text.
+    pub(crate) fn meta(&self) -> Option<&str> {
+        Some(&self.texts.all[self.texts.arguments.end..]).filter(|meta| !meta.is_empty())
+    }
+
     /// The same call, with a life of its own.
     pub(crate) fn for_another_run(&self) -> Self {
         Self {
             server: self.server.clone(),
-            target: self.target.clone(),
-            arguments: self.arguments.clone(),
-            meta: self.meta.clone(),
+            texts: self.texts.clone(),
             handshake: self.handshake.clone(),
             access: self.access.clone(),
             attachment: self.attachment.clone(),

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-pub(crate) use context::{Context, Handshake, SlotGuard};
+pub(crate) use context::{Context, Handshake, SlotGuard, Texts};
 pub use events::Amount;
 pub use peer::{ClientInfo, TraceContext};
 pub(crate) use sink::Sink;
@@ -167,7 +167,7 @@ impl Ctx {
     /// What the client says about itself.
     pub fn client(&self) -> ClientInfo {
         let context = self.context();
-        let meta = RequestMeta::parse(context.meta.as_deref()).unwrap_or_default();
+        let meta = RequestMeta::parse(context.meta()).unwrap_or_default();
         let (info, capabilities) = match &context.handshake {
             Some(handshake) => (Some(&*handshake.info), Some(&*handshake.capabilities)),
             None => (
@@ -207,13 +207,13 @@ impl Ctx {
     /// # Ok(()) }
     /// ```
     pub fn meta(&self, key: &str) -> Option<Value> {
-        let value = wire::member(self.context().meta.as_deref()?, key)?;
+        let value = wire::member(self.context().meta()?, key)?;
         { TreeBudget::SMALL }.parse(value.get()).ok()
     }
 
     /// The W3C trace context that the client sent, unless its `traceparent` is malformed.
     pub fn trace_context(&self) -> Option<TraceContext> {
-        TraceContext::of(self.context().meta.as_deref()?)
+        TraceContext::of(self.context().meta()?)
     }
 
     /// Runs `work` on the blocking pool, and passes on its panic if it has one.
@@ -262,7 +262,7 @@ impl Ctx {
     }
 
     pub(crate) fn target(&self) -> &str {
-        &self.context().target
+        self.context().target()
     }
 
     pub(crate) fn raw_arguments(&self) -> &str {
@@ -270,7 +270,7 @@ impl Ctx {
             .overrides
             .as_ref()
             .and_then(|all| all.arguments.as_deref());
-        replaced.unwrap_or_else(|| &self.context().arguments)
+        replaced.unwrap_or_else(|| self.context().arguments())
     }
 }
 

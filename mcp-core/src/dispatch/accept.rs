@@ -13,7 +13,7 @@ use super::record::Record;
 use super::responder::Responder;
 use super::rounds::Retry;
 use super::transport::{Outbox, Reply};
-use crate::ctx::Context;
+use crate::ctx::{Context, Texts};
 use crate::methods::Action;
 use crate::protocol::{Era, changes};
 use crate::server::Watch;
@@ -108,7 +108,7 @@ impl Connection {
                     watch.map_err(|busy| Refusal(Outcome::Refused, busy))?,
                 ));
                 Context {
-                    meta: None,
+                    texts: Texts::new("", "", None),
                     ..prepared.context("", "")
                 }
             }

@@ -66,7 +66,7 @@ pub(crate) fn conclude(
     let reply = result.or_else(|error| {
         is_refused = context.is_refused() && !matches!(error.0, Failure::Internal(_));
         if is_refused {
-            log_refusal(&context.access, None, Some(&context.target), &error);
+            log_refusal(&context.access, None, Some(context.target()), &error);
         }
         contain(|| failure::explain(context, kind, error)).unwrap_or(Err(RpcError::internal()))
     });

@@ -11,7 +11,7 @@ use crate::wire::RpcError;
 
 /// Names a call in a message: tool `add`.
 pub(super) fn subject(context: &Context, kind: Kind) -> String {
-    format!("{} `{}`", kind.as_str(), clip(&context.target, 200))
+    format!("{} `{}`", kind.as_str(), clip(context.target(), 200))
 }
 
 /// The failure of a handler that needed what the client lacks, however it passed that on.

@@ -1,6 +1,5 @@
 //! What is in flight on one connection: the client's requests, and the server's questions.
 
-use std::collections::hash_map::Entry;
 use std::sync::{Arc, Mutex};
 
 use foldhash::HashMap;
@@ -18,16 +17,33 @@ pub(super) struct InFlight<T> {
 }
 
 struct Tables<T> {
-    requests: HashMap<RequestId, Arc<T>>,
+    /// Most requests end before the next begins, and are spared the map.
+    first: Option<(RequestId, Arc<T>)>,
+    others: HashMap<RequestId, Arc<T>>,
     questions: HashMap<RequestId, oneshot::Sender<Answer>>,
     questions_asked: i64,
     is_input_closed: bool,
 }
 
+impl<T> Tables<T> {
+    fn get(&self, id: &RequestId) -> Option<&Arc<T>> {
+        match &self.first {
+            Some((first, request)) if first == id => Some(request),
+            _ if self.others.is_empty() => None,
+            _ => self.others.get(id),
+        }
+    }
+
+    fn is_empty(&self) -> bool {
+        self.first.is_none() && self.others.is_empty()
+    }
+}
+
 impl<T> InFlight<T> {
     pub(super) fn new() -> Self {
         let tables = Mutex::new(Tables {
-            requests: HashMap::default(),
+            first: None,
+            others: HashMap::default(),
             questions: HashMap::default(),
             questions_asked: 0,
             is_input_closed: false,
@@ -38,32 +54,37 @@ impl<T> InFlight<T> {
 
     /// Returns false, and changes nothing, if the id is taken.
     pub(super) fn insert(&self, id: &RequestId, request: &Arc<T>) -> bool {
-        match lock(&self.tables).requests.entry(id.clone()) {
-            Entry::Vacant(free) => _ = free.insert(Arc::clone(request)),
-            Entry::Occupied(_) => return false,
+        let tables = &mut *lock(&self.tables);
+        match (tables.get(id), &tables.first) {
+            (Some(_), _) => return false,
+            (None, None) => tables.first = Some((id.clone(), Arc::clone(request))),
+            (None, Some(_)) => _ = tables.others.insert(id.clone(), Arc::clone(request)),
         }
         true
     }
 
     pub(super) fn get(&self, id: &RequestId) -> Option<Arc<T>> {
-        lock(&self.tables).requests.get(id).cloned()
+        lock(&self.tables).get(id).cloned()
     }
 
     pub(super) fn all(&self) -> Vec<Arc<T>> {
-        lock(&self.tables).requests.values().cloned().collect()
-    }
-
-    pub(super) fn is_empty(&self) -> bool {
-        lock(&self.tables).requests.is_empty()
+        let Tables { first, others, .. } = &*lock(&self.tables);
+        (first
+            .iter()
+            .map(|(_, request)| request)
+            .chain(others.values())
+            .cloned())
+        .collect()
     }
 
     /// Frees an id and sends its reply as one step, so that the client may reuse the id at once,
     /// and yet the connection is never idle with a reply unsent.
     pub(super) fn remove(&self, id: &RequestId, send_reply: impl FnOnce()) {
         let mut tables = lock(&self.tables);
-        let removed = tables.requests.remove(id);
+        let first = tables.first.take_if(|(first, _)| first == id);
+        let removed = first.or_else(|| tables.others.remove_entry(id));
         send_reply();
-        let is_drained = tables.is_input_closed && tables.requests.is_empty();
+        let is_drained = tables.is_input_closed && tables.is_empty();
         drop((tables, removed));
         if is_drained {
             self.drained.notify_waiters();
@@ -79,7 +100,7 @@ impl<T> InFlight<T> {
 
     pub(super) async fn drained(&self) {
         let drained = self.drained.notified();
-        if !self.is_empty() {
+        if !lock(&self.tables).is_empty() {
             drained.await;
         }
     }

@@ -7,15 +7,14 @@ use tracing::{Instrument as _, Span};
 
 use super::conclude::conclude_request;
 use super::responder::Responder;
-use super::rounds::{Retry, Rounds};
+use super::rounds::Retry;
+use super::started::Started;
 use crate::call;
 use crate::ctx::{Ctx, SlotGuard};
-use crate::error::Result;
 use crate::methods::Handler;
-use crate::protocol::{Output, changes};
+use crate::protocol::changes;
 use crate::server::Admission;
 use crate::sync::{BoxFuture, unless};
-use crate::tool::Call;
 use crate::values::Outcome;
 
 /// A request that has yet to start. Dropping it, or its task, cancels the request.
@@ -162,29 +161,16 @@ async fn respond(
 ) {
     let (responder, kind, is_retry) = (&guard.0, handler.kind(), retry.is_some());
     let context = &responder.context;
-    let resumed: Result<()> = retry.map_or(Ok(()), |retry| {
-        let resumed = Rounds::resume(*retry, context, kind.as_str())?;
-        responder.with_rounds(|rounds| *rounds = resumed);
-        Ok(())
-    });
+    let start = || match retry {
+        None => Started::new(handler, responder),
+        Some(retry) => Started::resuming(handler, responder, retry),
+    };
     let mut rest = None;
-    let outcome = call::run(context, || async {
-        resumed?;
-        let ctx = Ctx::new(responder.clone());
-        match handler {
-            Handler::Tool(tool) => match tool.definition.task.and(context.server.inner.tasks.get())
-            {
-                None => Call::start(ctx, tool).await.map(Output::Tool),
-                Some(tasks) => {
-                    let output;
-                    (output, rest) = Arc::clone(tasks).call(ctx, tool).await?;
-                    Ok(output)
-                }
-            },
-            Handler::Other(_, run) => run(ctx).await,
-        }
+    let outcome = call::run(context, start).await.map(|begun| {
+        rest = begun.1;
+        begun.0
     });
-    let Some((outcome, reply)) = conclude_request(outcome.await, responder, kind, is_retry) else {
+    let Some((outcome, reply)) = conclude_request(outcome, responder, kind, is_retry) else {
         return;
     };
     if let Some(due) = responder.settle_progress() {

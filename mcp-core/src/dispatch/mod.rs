@@ -17,6 +17,7 @@ mod record;
 mod replicated;
 mod responder;
 mod rounds;
+mod started;
 mod transport;
 
 pub(crate) use conclude::conclude;

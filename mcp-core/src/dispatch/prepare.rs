@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::transport::TransportInfo;
-use crate::ctx::{Context, Ctx};
+use crate::ctx::{Context, Ctx, Texts};
 use crate::methods::{self, Action, Handler, Kind, Method, Request};
 use crate::protocol::headers::Mirrored;
 use crate::protocol::{Era, RequestMeta, Revision};
@@ -155,9 +155,7 @@ impl<'a> Prepared<'a> {
         Context {
             server: self.request.session.server.clone(),
             revision: self.request.revision,
-            target: target.into(),
-            arguments: arguments.into(),
-            meta: message.params.meta.map(|meta| meta.get().into()),
+            texts: Texts::new(target, arguments, message.params.meta.map(Raw::get)),
             handshake: self.negotiated.handshake.clone(),
             log_level: self.negotiated.log_level,
             access: self.transport.access.clone(),
@@ -193,7 +191,7 @@ pub(super) fn viewer(
         .filter(|meta| meta.len() <= MAX_META_BYTES);
     Ctx::new(Arc::new(Context {
         revision: negotiated.revision,
-        meta: meta.map(Into::into),
+        texts: Texts::new("", "{}", meta),
         handshake: negotiated.handshake.clone(),
         access: transport.access.clone(),
         attachment: transport.attachment.clone(),

@@ -79,7 +79,7 @@ impl Responder {
         log_refusal(
             &self.context.access,
             None,
-            Some(&self.context.target),
+            Some(self.context.target()),
             &error,
         );
         self.reply(Outcome::Refused, Err(error));
@@ -149,7 +149,7 @@ impl Responder {
             log_refusal(
                 &self.context.access,
                 None,
-                Some(&self.context.target),
+                Some(self.context.target()),
                 &error,
             );
             (outcome, reply) = (Outcome::Refused, Some(Err(error)));

@@ -162,5 +162,5 @@ impl Rounds {
 fn binding(context: &Context, kind: &str) -> Binding {
     let (server, caller) = (context.server.name(), context.access.caller());
     let caller = caller.map(|caller| caller.subject());
-    Binding::new(server, kind, &context.target, caller, &context.arguments)
+    Binding::new(server, kind, context.target(), caller, context.arguments())
 }

@@ -12,6 +12,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use crate::arguments::Means;
 use crate::ctx::Ctx;
 use crate::definition::{self, Definition};
 use crate::error::{BuildError, Result};
@@ -156,7 +157,7 @@ impl ProtocolExtension {
         T: Serialize,
     {
         let mut definition = Definition::named(name.into());
-        let (_, reader) = definition.arguments(schema::describe::<P>(), false);
+        let (_, reader) = definition.arguments(schema::describe::<P>(), false, Means::ALL);
         let handler = definition::handler(reader, move |ctx, params| {
             let running = handler(ctx, params);
             Box::pin(async move { Ok(finite::to_json(&running.await?)?.parse()?) })

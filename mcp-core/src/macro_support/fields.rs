@@ -7,13 +7,13 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use serde::de::{
-    Deserialize, DeserializeOwned, DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess,
-    Visitor,
+    Deserialize, DeserializeOwned, DeserializeSeed, Deserializer, Error, MapAccess, Visitor,
 };
 
 type Names = &'static [&'static str];
 
-/// Reads an object whose keys are `names` into `slots`. Other keys are skipped.
+/// Reads an object whose keys are `names` into `slots`. Any other key is an error, since
+/// the reader of arguments takes unknown keys out first.
 pub fn read_fields<'de, D: Deserializer<'de>, S: Slots>(
     input: D,
     names: Names,
@@ -89,9 +89,9 @@ impl Slots for () {
         &mut self,
         _: usize,
         _: Names,
-        map: &mut A,
+        _: &mut A,
     ) -> Result<(), A::Error> {
-        map.next_value().map(|IgnoredAny| ())
+        Err(Error::custom("unknown field"))
     }
 
     fn finish<E: Error>(self, _: Names) -> Result<(), E> {
@@ -209,7 +209,7 @@ mod tests {
     fn values_and_errors_are_those_of_the_derive() {
         for json in [
             r#"{"days":1,"limit":2,"text":"a"}"#,
-            r#"{"t\u0065xt":"a","other":[{"text":1}],"other":0}"#,
+            r#"{"t\u0065xt":"a"}"#,
             r#"{"text":"a","limit":null}"#,
             r#"{"limit":2}"#,
             r#"{"text":"a","limit":1,"limit":2}"#,

@@ -18,6 +18,8 @@ impl<T: Argument> Probe<T> {
 pub trait NotArgument {
     /// See [`Probe`].
     const IS_ARGUMENT: bool = false;
+    /// See [`Probe`].
+    const IS_PLAIN: bool = false;
 }
 
 impl<T: ?Sized> NotArgument for Probe<T> {}

@@ -13,15 +13,14 @@ pub(super) fn prepare<'a>(_: &Request<'a>) -> Prepared<'a> {
 }
 
 fn answer(request: &Request<'_>) -> Result<Output, RpcError> {
-    let params = &request.message.params;
-    let [info, capabilities] =
-        [params.client_info, params.capabilities].map(|raw| raw.map_or("{}", Raw::get));
+    let param = |key| request.message.param(key);
+    let [info, capabilities] = ["clientInfo", "capabilities"].map(|key| param(key).map_or("{}", Raw::get));
     if info.len() + capabilities.len() > MAX_HANDSHAKE_BYTES {
         return Err(RpcError::invalid_params(format_args!(
             "`clientInfo` and `capabilities` exceed {MAX_HANDSHAKE_BYTES} bytes together"
         )));
     }
-    let requested = params.protocol_version.and_then(wire::string);
+    let requested = param("protocolVersion").and_then(wire::string);
     let revision = Revision::negotiate(requested.as_deref());
     request.session.edit(SessionEdit::Handshake {
         revision,

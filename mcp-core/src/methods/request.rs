@@ -110,7 +110,7 @@ impl<'a> Request<'a> {
     }
 
     pub(crate) fn cursor(&self) -> Result<Option<Cow<'a, str>>, RpcError> {
-        let cursor = self.message.params.cursor;
+        let cursor = self.message.param("cursor");
         cursor.map(|raw| text(Some(raw), "cursor")).transpose()
     }
 

@@ -7,7 +7,7 @@ use crate::values::LogLevel;
 
 pub(super) fn prepare<'a>(_: &Request<'a>) -> Prepared<'a> {
     Ok(Action::Answer(|request| {
-        let level = LogLevel::parse(request.message.params.level)?;
+        let level = LogLevel::parse(request.message.param("level"))?;
         request.session.edit(SessionEdit::LogLevel(level))?;
         Ok(Output::EMPTY)
     }))

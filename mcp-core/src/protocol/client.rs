@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 
 use super::{Revision, keys};
 use crate::text::{clip, printable};
-use crate::values::{Capability, Content, PromptMessage, ResourceContents, ToolOutput};
+use crate::values::{Blocks, Capability, Content, PromptMessage, ResourceContents, ToolOutput};
 use crate::wire::{self, TreeBudget, for_each_item, for_each_member, on_one_line};
 
 /// How often one request may be answered with questions.
@@ -172,12 +172,13 @@ pub fn tool_output(json: String, mut budget: TreeBudget) -> Result<ToolOutput, S
         meta.remove(keys::SERVER_INFO);
         output.meta = (!meta.is_empty()).then(|| Box::new(meta));
     }
-    let mut outcome = Ok(());
+    let (mut outcome, mut content) = (Ok(()), Vec::new());
     for_each_item(blocks, |json| {
         if outcome.is_ok() {
-            outcome = block(json.get(), &mut budget).map(|block| output.content.push(block));
+            outcome = block(json.get(), &mut budget).map(|block| content.push(block));
         }
     });
+    output.content = Blocks::Many(content);
     outcome.map(|()| output)
 }
 

@@ -39,7 +39,7 @@ pub fn name_in<'a>(request: &wire::Request<'a>) -> Option<Cow<'a, str>> {
     wire::string(match name_parameter(&request.method)? {
         "name" => request.params.name?,
         "uri" => request.params.uri?,
-        key => wire::member(wire::member(request.text, "params")?.get(), key)?,
+        key => request.param(key)?,
     })
 }
 

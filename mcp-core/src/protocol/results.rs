@@ -9,7 +9,7 @@ use super::{Page, Revision, keys};
 use crate::schema::InOrder;
 use crate::sync::lock;
 use crate::text::clip;
-use crate::values::{Cache, PromptMessage, ResourceContents, ToolOutput};
+use crate::values::{Blocks, Cache, Content, PromptMessage, ResourceContents, ToolOutput};
 use crate::wire::{RequestId, ResultWriter, RpcError};
 
 /// How a server introduces itself.
@@ -167,7 +167,8 @@ impl Encoder<'_> {
         let versions = Revision::ALL.iter().rev().map(|revision| revision.as_str());
         result.key("supportedVersions").value(&versions.collect());
         self.cache_hints(&mut result, cache);
-        let meta = Map::from_iter([(keys::SERVER_INFO.into(), self.identity.info.clone())]);
+        let mut meta = Map::new();
+        meta.insert(keys::SERVER_INFO.into(), self.identity.info.clone());
         self.complete(result, Some(meta))
     }
 
@@ -197,25 +198,32 @@ impl Encoder<'_> {
         let structured_bytes = structured.as_ref().map_or(0, String::len);
         let mut result = self.open(text_bytes + text_bytes / 8 + structured_bytes);
 
-        result.key("content").raw("[");
-        for (index, block) in content.into_iter().enumerate() {
-            result.raw(if index == 0 { "" } else { "," });
-            match block.as_plain_text() {
-                Some(text) => result
-                    .raw(r#"{"type":"text","text":"#)
-                    .string(text)
-                    .raw("}"),
-                None => result.value(&adapt_content(block.into_json(), self.revision)),
-            };
+        result.raw(r#""content":["#);
+        match content {
+            Blocks::One(block) => self.block(&mut result, block),
+            Blocks::Many(blocks) => {
+                for (index, block) in blocks.into_iter().enumerate() {
+                    self.block(result.raw(if index == 0 { "" } else { "," }), block);
+                }
+            }
         }
         result.raw("]");
         if let Some(json) = &structured {
             result.key("structuredContent").raw(json);
         }
-        result
-            .key("isError")
-            .raw(if is_error { "true" } else { "false" });
+        match is_error {
+            true => result.raw(r#","isError":true"#),
+            false => result.raw(r#","isError":false"#),
+        };
         self.complete(result, meta.map(|meta| *meta))
+    }
+
+    #[inline]
+    fn block(self, result: &mut ResultWriter, block: Content) {
+        match block.as_plain_text() {
+            Some(text) => (result.raw(r#"{"type":"text","text":"#).string(text)).raw("}"),
+            None => result.value(&adapt_content(block.into_json(), self.revision)),
+        };
     }
 
     fn resource(self, contents: &[ResourceContents], cache: Cache) -> Vec<u8> {
@@ -241,7 +249,8 @@ impl Encoder<'_> {
     }
 
     fn subscription_ended(self) -> Vec<u8> {
-        let meta = Map::from_iter([(keys::SUBSCRIPTION_ID.into(), self.id.to_value())]);
+        let mut meta = Map::new();
+        meta.insert(keys::SUBSCRIPTION_ID.into(), self.id.to_value());
         self.complete(self.open(0), Some(meta))
     }
 

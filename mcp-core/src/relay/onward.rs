@@ -63,7 +63,7 @@ impl Onward {
         let handshake = context.handshake.as_ref();
         let origin = Origin {
             revision: context.revision,
-            params: &context.arguments,
+            params: context.arguments(),
             handshake: handshake.map(|said| (&*said.info, &*said.capabilities)),
             log_level: context.log_level,
         };

@@ -15,6 +15,7 @@ pub use app::{App, AppPermission};
 pub use returned::IntoResourceContents;
 pub(crate) use template::{MAX_URI_BYTES, Template};
 
+use crate::arguments::Means;
 use crate::arguments::Reader;
 use crate::completion::{Completers, Partial};
 use crate::ctx::Ctx;
@@ -237,7 +238,7 @@ impl ResourceBuilder {
             mut definition,
             uri,
         } = self;
-        let (schema, reader) = definition.arguments(schema::describe::<A>(), false);
+        let (schema, reader) = definition.arguments(schema::describe::<A>(), false, Means::ALL);
         let handler = definition::handler(reader.clone(), move |ctx: Ctx, arguments| {
             let running = handler(ctx.clone(), arguments);
             Box::pin(async move { Ok(running.await?.into_contents(ctx.target())) })

@@ -34,13 +34,11 @@ impl Inlined {
         };
         inliner.replacement("#");
         let body = |reference: &str| inliner.expanded[reference].clone().unwrap_or_default();
-        let definitions = inliner.kept.iter();
-        Self {
-            root: body("#"),
-            definitions: definitions
-                .map(|(reference, name)| (name.clone(), body(reference).into()))
-                .collect(),
+        let (root, mut definitions) = (body("#"), Object::new());
+        for (reference, name) in &inliner.kept {
+            definitions.insert(name.clone(), body(reference).into());
         }
+        Self { root, definitions }
     }
 
     /// What a remaining `$ref` points to.

@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 
 use super::marks::POSITION;
 use super::walk::{self, ORDER, Object, Step};
+use crate::sort::sort_by_key;
 
 /// Writes down the order of each object in a schema that schemars has just made.
 ///
@@ -63,7 +64,7 @@ fn record_at(schema: &mut Value, opposite: &Value, keeps_order: bool) -> Run {
     let unplaced = variants.0.is_none().then(|| variants.1.clone());
     runs.push(variants);
     runs.retain(|(position, _)| position.is_some());
-    runs.sort_by_key(|(position, _)| *position);
+    sort_by_key(&mut runs, |(position, _)| *position);
     let first = runs.first().and_then(|(position, _)| *position);
 
     let mut order: Vec<_> = runs.into_iter().flat_map(|(_, names)| names).collect();
@@ -71,7 +72,9 @@ fn record_at(schema: &mut Value, opposite: &Value, keeps_order: bool) -> Run {
         .as_array()
         .map_or(&[][..], Vec::as_slice);
     let mut hints = [opposite, walk::list(schema, "required")];
-    hints.sort_by_key(|hint| usize::MAX - hint.len());
+    if hints[0].len() < hints[1].len() {
+        hints.reverse();
+    }
     for hint in keeps_order.then_some(&own[..]).into_iter().chain(hints) {
         weave(&mut order, hint.iter().filter(|name| own.contains(name)));
     }

@@ -123,9 +123,8 @@ fn merge_variants(mut variants: Vec<Object>) -> Option<Object> {
     let names = variants.iter().flat_map(walk::properties);
     extend_distinct(&mut order, names.map(|(name, _)| name.as_str().into()));
     let names = order.iter().filter_map(Value::as_str);
-    let properties: Object = names
-        .map(|name| (name.into(), merge_property(&variants, name)))
-        .collect();
+    let mut properties = Object::new();
+    properties.extend(names.map(|name| (name.into(), merge_property(&variants, name))));
 
     let mut merged = walk::with("properties", properties);
     merged.insert(ORDER.into(), order.into());

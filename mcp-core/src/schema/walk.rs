@@ -10,6 +10,8 @@ use std::ptr;
 use percent_encoding::percent_decode_str;
 use serde_json::{Map, Value};
 
+use crate::sort::sort_by_key;
+
 /// A schema in its object form.
 pub(crate) type Object = Map<String, Value>;
 
@@ -221,7 +223,9 @@ pub(super) fn into_object(schema: Value) -> Object {
 
 /// A schema of one keyword.
 pub(super) fn with(keyword: &str, value: impl Into<Value>) -> Object {
-    Object::from_iter([(keyword.to_owned(), value.into())])
+    let mut object = Object::new();
+    object.insert(keyword.into(), value.into());
+    object
 }
 
 pub(super) fn text<'a>(schema: &'a Object, keyword: &str) -> Option<&'a str> {
@@ -250,7 +254,8 @@ pub(crate) fn properties(schema: &Object) -> impl Iterator<Item = (&String, &Val
     let names = list(schema, ORDER).iter().filter_map(Value::as_str);
     let positions: HashMap<_, _> = names.zip(0_usize..).collect();
     let mut properties: Vec<_> = properties.into_iter().flatten().collect();
-    properties.sort_by_key(|(name, _)| positions.get(name.as_str()).unwrap_or(&usize::MAX));
+    let position = |name: &str| positions.get(name).copied().unwrap_or(usize::MAX);
+    sort_by_key(&mut properties, |(name, _)| position(name));
     properties.into_iter()
 }
 

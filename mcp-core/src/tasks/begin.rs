@@ -19,7 +19,7 @@ use crate::tool::{Call, Tool};
 /// cancellation or a round of questions drops it as it would any other.
 pub(super) async fn call(tasks: Arc<Tasks>, request: Ctx, tool: Arc<Tool>) -> Result<Begun> {
     let context = request.context();
-    let is_declared = tasks::are_declared(context.revision, context.meta.as_deref());
+    let is_declared = tasks::are_declared(context.revision, context.meta());
     let poll = (context.server.inner.settings.tasks.poll).filter(|_| !is_declared);
     if !is_declared && poll.is_none() {
         if tool.definition.task.is_some_and(|task| task.is_required) {

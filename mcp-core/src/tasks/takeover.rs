@@ -9,7 +9,7 @@ use super::Tasks;
 use super::ending::{Presence, interruption, report};
 use super::run::Run;
 use crate::backend::{TaskRecord, TaskRunner};
-use crate::ctx::{Context, Ctx, Handshake};
+use crate::ctx::{Context, Ctx, Handshake, Texts};
 use crate::protocol::Revision;
 use crate::server::{Inner, Server};
 use crate::sync::{BoxFuture, lock};
@@ -68,7 +68,7 @@ pub(super) fn may_repeat(tool: &Tool) -> bool {
 pub(super) fn job(run: &Arc<Run>) -> String {
     let Context { access, .. } = &run.context;
     let job = json!({
-        "arguments": run.context.arguments,
+        "arguments": run.context.arguments(),
         "capabilities": Ctx::new(run.clone()).client().capabilities().to_string(),
         "local": matches!(access, Access::Local),
         "revision": run.context.revision.as_str(),
@@ -87,8 +87,7 @@ fn context_of(job: &str, task: &TaskRecord, server: &Server) -> Option<Context> 
     };
     Some(Context {
         revision: Revision::from_name(job["revision"].as_str()?)?,
-        target: task.tool.clone(),
-        arguments: job["arguments"].as_str()?.into(),
+        texts: Texts::new(&task.tool, job["arguments"].as_str()?, None),
         handshake: Some(Arc::new(Handshake {
             info: "null".into(),
             capabilities: job["capabilities"].as_str()?.into(),

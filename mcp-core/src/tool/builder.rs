@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::{IntoToolOutput, Tool, ToolOutput, name_problem};
 use crate::apps;
-use crate::arguments::Reader;
+use crate::arguments::{Means, Reader};
 use crate::ctx::Ctx;
 use crate::definition::{self, Definition, Handler, builder_setters};
 use crate::error::Result;
@@ -39,16 +39,18 @@ pub struct ToolBuilder {
     pub(crate) definition: Definition,
     scopes: Vec<String>,
     is_strict: bool,
+    means: Means,
     linked: Option<&'static Linked>,
     shown_to: Option<fn(&Ctx) -> bool>,
 }
 
 impl ToolBuilder {
-    pub(super) fn new(name: String) -> Self {
+    pub(crate) fn new(name: String, means: Means) -> Self {
         Self {
             definition: Definition::named(name),
             scopes: Vec::new(),
             is_strict: false,
+            means,
             linked: None,
             shown_to: None,
         }
@@ -247,7 +249,9 @@ impl ToolBuilder {
 
     /// Publishes the schema of the arguments, and gives their reader.
     fn describe_input(&mut self, describe: Describe) -> Option<Reader> {
-        let (schema, reader) = self.definition.arguments(describe, self.is_strict);
+        let (schema, reader) = self
+            .definition
+            .arguments(describe, self.is_strict, self.means);
         self.definition.listing["inputSchema"] = schema;
         reader
     }

@@ -16,6 +16,7 @@ pub use rate_limit::RateLimit;
 pub use returned::IntoToolOutput;
 pub use timeout::{TimedOut, Timeout};
 
+use crate::arguments::Means;
 use crate::ctx::Ctx;
 use crate::definition::{Definition, Handler, listing_setters};
 use crate::protocol::headers::Mirrored;
@@ -56,7 +57,7 @@ pub struct Tool {
 impl Tool {
     /// Starts a tool that is made at run time.
     pub fn builder(name: impl Into<String>) -> ToolBuilder {
-        ToolBuilder::new(name.into())
+        ToolBuilder::new(name.into(), Means::ALL)
     }
 
     /// The name that callers use.

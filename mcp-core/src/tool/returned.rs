@@ -107,16 +107,19 @@ impl IntoToolOutput<Content> for Vec<Content> {
 macro_rules! plain_types {
     ($($number:ty),*; $($displayed:ty),*) => {
         fn is_plain(id: TypeId) -> bool {
-            let special = [TypeId::of::<String>(), TypeId::of::<()>(), TypeId::of::<Value>()];
+            let special = [TypeId::of::<String>(), TypeId::of::<f64>(), TypeId::of::<()>(), TypeId::of::<Value>()];
             $(id == TypeId::of::<$number>() ||)* special.contains(&id) $(|| id == TypeId::of::<$displayed>())*
         }
 
         fn plain_output(value: &mut dyn Any) -> Option<ToolOutput> {
-            if !is_plain(Any::type_id(value)) {
-                return None;
-            }
             if let Some(text) = value.downcast_mut::<String>() {
                 return Some(ToolOutput::of_text(std::mem::take(text)));
+            }
+            if let Some(&number) = value.downcast_ref::<f64>() {
+                return Some(float_output(number));
+            }
+            if !is_plain(Any::type_id(value)) {
+                return None;
             }
             $(if let Some(number) = value.downcast_ref::<$number>() {
                 return Some(number_output(number));
@@ -131,7 +134,7 @@ macro_rules! plain_types {
 }
 
 plain_types!(
-    f64, i64, u64, i32, u32, usize, isize, f32, i16, u16, i8, u8, i128, u128;
+    i64, u64, i32, u32, usize, isize, f32, i16, u16, i8, u8, i128, u128;
     &'static str, bool, char, Cow<'static, str>, Box<str>, Arc<str>
 );
 
@@ -140,4 +143,36 @@ fn number_output(number: &dyn Display) -> ToolOutput {
     let mut text = String::with_capacity(24);
     _ = write!(text, "{number}");
     ToolOutput::of_text(text)
+}
+
+/// As `Display` writes it. serde_json finds the same digits in a third of the time, but gives a
+/// whole number a fraction, and a very large or small one an exponent.
+fn float_output(number: f64) -> ToolOutput {
+    if !(1e-4..1e15).contains(&number.abs()) {
+        return number_output(&number);
+    }
+    let mut text = serde_json::to_string(&number).unwrap_or_default();
+    text.truncate(text.strip_suffix(".0").unwrap_or(&text).len());
+    ToolOutput::of_text(text)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_float_is_written_as_display_writes_it() {
+        let powers = (-20..=20).map(|power| 10_f64.powi(power));
+        let digits = [
+            0.0,
+            -0.0,
+            1.0,
+            -1.5,
+            0.1 + 0.2,
+            1.0 / 3.0,
+            9.999_999_999_999_998,
+            f64::NAN,
+        ];
+        for number in powers.flat_map(|power| digits.map(|digits| digits * power)) {
+            assert_eq!(super::float_output(number).text(), number.to_string());
+        }
+    }
 }

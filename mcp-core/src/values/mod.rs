@@ -1,5 +1,6 @@
 //! The plain values that handlers take and give, the same in every revision.
 
+mod blocks;
 mod cache;
 mod caller;
 mod content;
@@ -12,6 +13,7 @@ mod message;
 mod output;
 mod question;
 
+pub(crate) use blocks::Blocks;
 pub use cache::Cache;
 pub use caller::{Access, Caller};
 pub use content::{Content, ResourceContents, ResourceLink};

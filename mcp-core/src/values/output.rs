@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use super::Content;
+use super::{Blocks, Content};
 use crate::wire::on_one_line;
 
 /// A tool's whole result. Return one for full control; clients and middleware receive one.
@@ -19,7 +19,7 @@ use crate::wire::on_one_line;
 /// ```
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ToolOutput {
-    pub(crate) content: Vec<Content>,
+    pub(crate) content: Blocks,
     /// JSON text on one line, serialized once for both of its places in the reply.
     pub(crate) structured: Option<String>,
     pub(crate) is_error: bool,
@@ -30,7 +30,7 @@ impl ToolOutput {
     /// A success with these blocks.
     pub fn new(content: impl IntoIterator<Item = Content>) -> Self {
         Self {
-            content: content.into_iter().collect(),
+            content: Blocks::Many(content.into_iter().collect()),
             ..Self::default()
         }
     }
@@ -109,7 +109,7 @@ impl ToolOutput {
 
     pub(crate) fn of_text(text: String) -> Self {
         Self {
-            content: vec![Content::text(text)],
+            content: Blocks::One(Content::text(text)),
             ..Self::default()
         }
     }

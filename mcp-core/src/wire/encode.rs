@@ -5,8 +5,7 @@ use std::io::Write as _;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::raw::plain_run;
-use super::{RequestId, RpcError};
+use super::{RequestId, RpcError, end_of_plain};
 
 /// Room for the envelope and a short result, so that most replies allocate once.
 const SMALL_MESSAGE: usize = 256;
@@ -149,22 +148,20 @@ impl ResultWriter {
 
     pub(crate) fn string(&mut self, text: &str) -> &mut Self {
         // Long texts are most of what servers send, and serde_json would go byte by byte.
-        let mut rest = text.as_bytes();
+        let (bytes, mut start) = (text.as_bytes(), 0);
         self.0.push(b'"');
         loop {
-            let (plain, special) = rest.split_at(plain_run(rest));
-            self.0.extend_from_slice(plain);
-            let Some((&byte, after)) = special.split_first() else {
-                return self.raw("\"");
-            };
-            match byte {
-                b'"' | b'\\' => self.0.extend_from_slice(&[b'\\', byte]),
-                b'\n' => self.0.extend_from_slice(br"\n"),
-                b'\r' => self.0.extend_from_slice(br"\r"),
-                b'\t' => self.0.extend_from_slice(br"\t"),
-                _ => _ = write!(self.0, r"\u{byte:04x}"),
+            let end = end_of_plain(bytes, start);
+            self.0.extend_from_slice(&bytes[start..end]);
+            match bytes.get(end) {
+                None => return self.raw("\""),
+                Some(&byte @ (b'"' | b'\\')) => self.0.extend_from_slice(&[b'\\', byte]),
+                Some(b'\n') => self.0.extend_from_slice(br"\n"),
+                Some(b'\r') => self.0.extend_from_slice(br"\r"),
+                Some(b'\t') => self.0.extend_from_slice(br"\t"),
+                Some(byte) => _ = write!(self.0, r"\u{byte:04x}"),
             }
-            rest = after;
+            start = end + 1;
         }
     }
 

@@ -6,7 +6,7 @@ use std::fmt::Display;
 use serde::de::IgnoredAny;
 
 use super::skimmer::Skimmer;
-use super::{MAX_DEPTH, Raw, RequestId, RpcError, Scanner, TreeBudget, string};
+use super::{MAX_DEPTH, Raw, RequestId, RpcError, Scanner, TreeBudget, member, string};
 
 /// How many messages a batch may hold.
 const MAX_BATCH: usize = 1024;
@@ -52,6 +52,13 @@ pub struct Request<'a> {
     pub values: usize,
 }
 
+impl<'a> Request<'a> {
+    /// A parameter that is not among the [`Params`], which takes another pass. Null reads as absent.
+    pub fn param(&self, key: &str) -> Option<Raw<'a>> {
+        member(member(self.text, "params")?.get(), key)
+    }
+}
+
 /// The reply to a request.
 pub struct Response<'a> {
     /// Absent when the peer could not read the request.
@@ -71,7 +78,7 @@ pub struct Malformed {
     pub error: RpcError,
 }
 
-/// The parameters that a server reads without building a tree. Null reads as absent.
+/// The parameters that frequent messages have. Null reads as absent.
 #[derive(Default)]
 #[allow(missing_docs, reason = "each field is the key of the same name")]
 pub struct Params<'a> {
@@ -79,14 +86,9 @@ pub struct Params<'a> {
     pub arguments: Option<Raw<'a>>,
     pub meta: Option<Raw<'a>>,
     pub uri: Option<Raw<'a>>,
-    pub cursor: Option<Raw<'a>>,
     pub input_responses: Option<Raw<'a>>,
     pub request_state: Option<Raw<'a>>,
     pub request_id: Option<Raw<'a>>,
-    pub protocol_version: Option<Raw<'a>>,
-    pub capabilities: Option<Raw<'a>>,
-    pub client_info: Option<Raw<'a>>,
-    pub level: Option<Raw<'a>>,
 }
 
 impl<'a> Params<'a> {
@@ -96,14 +98,9 @@ impl<'a> Params<'a> {
             "arguments" => &mut self.arguments,
             "_meta" => &mut self.meta,
             "uri" => &mut self.uri,
-            "cursor" => &mut self.cursor,
             "inputResponses" => &mut self.input_responses,
             "requestState" => &mut self.request_state,
             "requestId" => &mut self.request_id,
-            "protocolVersion" => &mut self.protocol_version,
-            "capabilities" => &mut self.capabilities,
-            "clientInfo" => &mut self.client_info,
-            "level" => &mut self.level,
             _ => return None,
         })
     }
@@ -122,6 +119,7 @@ struct Envelope<'a> {
 }
 
 impl<'a> Envelope<'a> {
+    #[inline]
     fn read_member(&mut self, scanner: &mut Scanner<'a>, key: &str) -> Option<()> {
         match key {
             "jsonrpc" => scanner.value_into(Some(&mut self.jsonrpc)),
@@ -192,8 +190,9 @@ fn parse_message(text: &str, batch_size: usize) -> Message<'_> {
     let Some(method) = string(method) else {
         return invalid(id, "`method` must be a string");
     };
-    let version = envelope.jsonrpc.and_then(string);
-    let has_version = version.is_some_and(|version| version == "2.0");
+    let is_ours =
+        |raw: Raw<'_>| raw.get() == r#""2.0""# || string(raw).is_some_and(|it| it == "2.0");
+    let has_version = envelope.jsonrpc.is_some_and(is_ours);
     let (params, has_bad_params) = (envelope.params, envelope.other_params.is_some());
     match id {
         None if envelope.id.is_some() => invalid(

@@ -18,7 +18,12 @@ trait Arguments: DeserializeOwned + JsonSchema + Serialize {}
 impl<T: DeserializeOwned + JsonSchema + Serialize> Arguments for T {}
 
 fn reader<T: JsonSchema>(strict: bool) -> Reader {
-    Reader::generated(schemars::schema_for!(T).as_value(), strict).unwrap()
+    Reader::generated(
+        schemars::schema_for!(T).as_value(),
+        strict,
+        super::Means::ALL,
+    )
+    .unwrap()
 }
 
 /// What the tool is given, as JSON, or the faults. The slow path alone must come to the same.
