@@ -19,6 +19,7 @@ pub(crate) enum Outcome<T> {
 }
 
 impl<T> Outcome<T> {
+    #[inline]
     pub(crate) fn map<U>(self, convert: impl FnOnce(T) -> U) -> Outcome<U> {
         match self {
             Self::Returned(result) => Outcome::Returned(result.map(convert)),

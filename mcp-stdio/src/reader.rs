@@ -28,8 +28,10 @@ use crate::session::{End, Session};
 
 /// A call that takes longer would be better off running beside others.
 const SLOW_POLL: Duration = Duration::from_micros(200);
-/// Replies wait no longer for the rest of their read, so that the client can work while we do.
-const LONGEST_HOLD: Duration = Duration::from_micros(50);
+/// Replies wait so long for the rest of their read, so that the client can work while we do.
+const HOLD: Duration = Duration::from_micros(50);
+/// Fewer replies than this are not worth a write of their own, unless one of them was slow.
+const BATCH: u64 = 16;
 /// One slow poll may only mean that the thread was preempted. A second within so many does not.
 const SLOW_POLL_MEMORY: u64 = 16;
 /// How many calls in a row must end at their first poll before the reader becomes a task.
@@ -52,6 +54,8 @@ pub(crate) struct Input {
     /// How many calls have been polled here, and which of them was last slow.
     polled: u64,
     last_slow: Option<u64>,
+    /// How many had been polled at the last flush.
+    flushed: u64,
     /// Since the last flush: when the last call ended, and when the replies are due.
     unflushed: Option<(Instant, Instant)>,
 }
@@ -64,6 +68,7 @@ impl Input {
             jobs: Vec::new(),
             polled: 0,
             last_slow: None,
+            flushed: 0,
             unflushed: None,
         })
     }
@@ -164,7 +169,7 @@ fn read_in_task(
         // One look at the clock ends a call and begins the next, whose reading thus counts as its own.
         let (started, due) = input.unflushed.unwrap_or_else(|| {
             let now = Instant::now();
-            (now, now + LONGEST_HOLD)
+            (now, now + HOLD)
         });
         let turn = session.put_down(input);
         let unfinished = task.as_mut().poll(context).is_pending().then_some(task);
@@ -174,12 +179,12 @@ fn read_in_task(
         input = kept;
         let ended = Instant::now();
         (input.polled, input.unflushed) = (input.polled + 1, Some((ended, due)));
-        let is_due = ended > due;
-        if unfinished.is_some() || is_due && input.is_slowed_by(ended - started) {
+        let took = (ended > due).then(|| ended - started);
+        if unfinished.is_some() || took.is_some_and(|took| input.is_slowed_by(took)) {
             spawn(session, input);
             return unfinished;
         }
-        if is_due {
+        if took.is_some_and(|took| took > HOLD || input.polled - input.flushed >= BATCH) {
             input = flush(session, input)?;
         }
     }
@@ -229,7 +234,7 @@ fn admit(session: &Session, job: Job) -> Option<Task> {
 }
 
 fn flush(session: &Session, mut input: Box<Input>) -> Option<Box<Input>> {
-    input.unflushed = None;
+    (input.unflushed, input.flushed) = (None, input.polled);
     let turn = session.put_down(input);
     block_in_place(|| session.output.flush());
     session.handover.pick_up(turn)

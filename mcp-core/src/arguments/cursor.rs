@@ -4,7 +4,7 @@
 
 use std::borrow::Cow;
 
-use crate::wire::end_of_plain;
+use crate::wire::{end_of_plain, unescape};
 
 #[derive(Clone, Copy)]
 pub(super) struct Cursor<'a> {
@@ -43,11 +43,6 @@ impl<'a> Quoted<'a> {
     }
 }
 
-#[inline(never)]
-fn unescape(quoted: &str) -> Option<String> {
-    serde_json::from_str(quoted).ok()
-}
-
 impl<'a> Cursor<'a> {
     pub(super) fn new(text: &'a str) -> Self {
         Self { text, offset: 0 }
@@ -75,6 +70,18 @@ impl<'a> Cursor<'a> {
         let byte = self.peek()?;
         self.offset += usize::from(matches!(byte, b',' | b']' | b'}'));
         Some(!matches!(byte, b']' | b'}'))
+    }
+
+    /// Steps over `key`, which ends in its colon, if that is next.
+    #[inline(always)]
+    pub(super) fn take_key(&mut self, key: &str) -> bool {
+        let (bytes, end) = (self.text.as_bytes(), self.offset + key.len());
+        let is_next =
+            bytes.get(end - 1) == Some(&b':') && bytes[self.offset..end] == *key.as_bytes();
+        if is_next {
+            self.offset = end;
+        }
+        is_next
     }
 
     /// A member's key, and the colon after it.

@@ -200,13 +200,25 @@ impl<'a> Scan<'a> {
     #[inline(never)]
     fn object(&mut self, object: &ObjectRule) -> Option<Unknown> {
         let (mut seen, mut required, mut unknown, mut position) = (0_u128, 0, 0, 0_u32);
+        let properties = &object.properties;
         self.cursor.enter();
         while self.cursor.more()? {
-            let key = self.cursor.key()?.decode()?;
+            self.cursor.peek()?;
+            let (key, index) = match properties
+                .iter()
+                .position(|it| self.cursor.take_key(&it.key))
+            {
+                Some(index) => (Cow::Borrowed(&*properties[index].name), Some(index)),
+                None => {
+                    let key = self.cursor.key()?.decode()?;
+                    let index = object.position(&key);
+                    (key, index)
+                }
+            };
             let null = self.cursor.peek()? == b'n';
             let start = self.cursor.offset;
-            if let Some(index) = object.properties.iter().position(|p| *p.name == *key) {
-                let property = &object.properties[index];
+            if let Some(index) = index {
+                let property = &properties[index];
                 ensure(seen & (1 << index) == 0 && !(null && property.refuses_null))?;
                 seen |= 1 << index;
                 required += usize::from(property.required);

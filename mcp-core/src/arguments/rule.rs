@@ -4,7 +4,7 @@ use std::ops::Index;
 use std::sync::Arc;
 
 use super::case::same_but_for_case;
-use super::json::Json;
+use super::json::{Json, quote};
 use super::means::Means;
 use super::number::Decimal;
 use super::pattern::Pattern;
@@ -234,6 +234,8 @@ impl ObjectRule {
 #[derive(Clone)]
 pub(super) struct Property {
     pub(super) name: Arc<str>,
+    /// The name as most clients write it, with its quotes and its colon.
+    pub(super) key: Box<str>,
     pub(super) spelling: Spelling,
     pub(super) rule: RuleId,
     pub(super) required: bool,
@@ -249,6 +251,7 @@ impl Property {
     pub(super) fn new(name: &str, rule: RuleId, required: bool) -> Self {
         Self {
             name: name.into(),
+            key: (quote(name) + ":").into(),
             spelling: Spelling::of(name),
             rule,
             required,

@@ -16,6 +16,7 @@ use crate::wire::RpcError;
 type Conclusion = (Outcome, Result<Vec<u8>, RpcError>);
 
 /// `None` if the request has ended by other means.
+#[inline]
 pub(super) fn conclude_request(
     outcome: call::Outcome<Output>,
     responder: &Responder,

@@ -26,7 +26,8 @@ const MAX_WAITING: usize = 8192;
 pub(crate) struct Slots {
     limits: Limits,
     usage: Mutex<Usage>,
-    free: Semaphore,
+    /// The free slots that were given back while calls were in line.
+    handed_on: Semaphore,
     room_made: Notify,
 }
 
@@ -34,6 +35,8 @@ pub(crate) struct Slots {
 struct Usage {
     admitted: usize,
     bytes: usize,
+    /// The other free slots.
+    free: usize,
     /// The calls and bytes of each caller who has any, if there is a limit for each.
     by_caller: HashMap<String, (usize, usize)>,
     /// The smallest call that has found no room, and since when there has been none for it.
@@ -54,8 +57,11 @@ impl Slots {
     pub(super) fn new(limits: Limits) -> Self {
         Self {
             limits,
-            usage: Mutex::default(),
-            free: Semaphore::new(limits.max_calls_in_flight.min(Semaphore::MAX_PERMITS)),
+            usage: Mutex::new(Usage {
+                free: limits.max_calls_in_flight,
+                ..Usage::default()
+            }),
+            handed_on: Semaphore::new(0),
             room_made: Notify::new(),
         }
     }
@@ -88,8 +94,10 @@ impl Slots {
                 _ => Admission::Refused(self.busy()),
             };
         }
-        let is_running = self.free.try_acquire().map(|slot| slot.forget()).is_ok();
-        if self.free.available_permits() == 0 {
+        let is_running =
+            usage.free > 0 || self.handed_on.try_acquire().map(|it| it.forget()).is_ok();
+        usage.free = usage.free.saturating_sub(1);
+        if usage.free == 0 && self.handed_on.available_permits() == 0 {
             let full_since = *usage.full_since.get_or_insert_with(Instant::now);
             if !is_running && full_since.elapsed() >= PATIENCE {
                 return Admission::Refused(self.busy());
@@ -124,7 +132,7 @@ impl Slots {
                 .get_or_insert_with(Instant::now)
                 + PATIENCE
         };
-        let mut acquiring = pin!(self.free.acquire());
+        let mut acquiring = pin!(self.handed_on.acquire());
         loop {
             if let Ok(slot) = timeout_at(deadline(), &mut acquiring).await {
                 return slot.map(|slot| slot.forget()).map_err(|_| self.busy());
@@ -148,7 +156,10 @@ impl Slots {
         usage.bytes -= bytes;
         if has_slot {
             usage.full_since = None;
-            self.free.add_permits(1);
+            match usage.admitted < self.limits.max_calls_in_flight {
+                true => usage.free += 1,
+                false => self.handed_on.add_permits(1),
+            }
         }
         if (usage.blocked).is_some_and(|(smallest, _)| self.has_room(&usage, smallest)) {
             usage.blocked = None;

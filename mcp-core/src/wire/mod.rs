@@ -17,6 +17,7 @@ pub use encode::{ResultWriter, error_reply, notification, request, result_reply}
 pub use id::RequestId;
 pub use lines::LineBuffer;
 pub use message::{Incoming, Malformed, Message, Params, Request, Response, parse};
+pub(crate) use raw::unescape;
 pub use raw::{
     MAX_DEPTH, Raw, for_each_item, for_each_member, is_object, member, on_one_line, string,
 };

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{Scanner, end_of_plain};
+use super::Scanner;
 
 /// How deep a message may nest, counting its envelope.
 pub const MAX_DEPTH: usize = 128;
@@ -19,13 +19,19 @@ impl<'a> Raw<'a> {
 }
 
 /// The text of a JSON string, borrowed unless it holds escapes.
+#[inline]
 pub fn string(raw: Raw<'_>) -> Option<Cow<'_, str>> {
     let inside = raw.0.strip_prefix('"')?.strip_suffix('"')?;
-    if end_of_plain(raw.0.as_bytes(), 1) <= inside.len() {
-        serde_json::from_str(raw.0).ok().map(Cow::Owned)
-    } else {
-        Some(Cow::Borrowed(inside))
+    match inside.bytes().any(|byte| byte == b'\\') {
+        true => unescape(raw.0).map(Cow::Owned),
+        false => Some(Cow::Borrowed(inside)),
     }
+}
+
+/// `None` for half of a surrogate pair, which no Rust string can hold.
+#[inline(never)]
+pub(crate) fn unescape(quoted: &str) -> Option<String> {
+    serde_json::from_str(quoted).ok()
 }
 
 /// Whether `raw` is a JSON object.
