@@ -94,6 +94,7 @@ impl Reader {
         };
         Self {
             needs_no_scan: rules.means.are_types_enough
+                && !rules[ROOT].object.properties.is_empty()
                 && !NUMBERS_ARE_TEXT
                 && !rules.all.iter().any(is_beyond_serde),
             rules: rules.into(),

@@ -7,13 +7,14 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use serde::de::{
-    Deserialize, DeserializeOwned, DeserializeSeed, Deserializer, Error, MapAccess, Visitor,
+    Deserialize, DeserializeOwned, DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess,
+    Visitor,
 };
 
 type Names = &'static [&'static str];
 
-/// Reads an object whose keys are `names` into `slots`. Any other key is an error, since
-/// the reader of arguments takes unknown keys out first.
+/// Reads an object whose keys are `names` into `slots`. Beside a name, any other key is an
+/// error, since the reader of arguments takes those out first.
 pub fn read_fields<'de, D: Deserializer<'de>, S: Slots>(
     input: D,
     names: Names,
@@ -136,7 +137,10 @@ impl<'de, S: Slots> Visitor<'de> for Fields<S> {
     #[inline]
     fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<S::Values, A::Error> {
         while let Some(index) = map.next_key_seed(Key(self.names))? {
-            self.slots.fill(index, self.names, &mut map)?;
+            match self.names {
+                [] => map.next_value().map(|IgnoredAny| ())?,
+                names => self.slots.fill(index, names, &mut map)?,
+            }
         }
         self.slots.finish(self.names)
     }
