@@ -41,10 +41,8 @@ fn dispatch(
     incoming: &Incoming<'_>,
     access: &Access,
     accept: Accept,
-    (stated, named): (
-        Result<Option<Revision>, RpcError>,
-        Option<Result<SessionGuard, Refusal>>,
-    ),
+    stated: Result<Option<Revision>, RpcError>,
+    named: Option<Result<SessionGuard, Refusal>>,
 ) -> Result<Dispatched, Refusal> {
     let head = Arc::new(head);
     let map = &head.headers;
@@ -110,7 +108,7 @@ pub(crate) async fn respond(
     };
     let dispatched = {
         let incoming = wire::parse(&upload.bytes);
-        dispatch(endpoint, head, &incoming, access, accept, (stated, named))
+        dispatch(endpoint, head, &incoming, access, accept, stated, named)
             .map_err(|refusal| refusal.of(admit::messages(&incoming)))
     };
     let Dispatched {

@@ -84,7 +84,9 @@ impl Table {
         let other = others
             .iter()
             .filter(|row| match against {
-                Against::BestPeer => matches!(row.side, Side::Rmcp | Side::TowerMcp | Side::FastMcp),
+                Against::BestPeer => {
+                    matches!(row.side, Side::Rmcp | Side::TowerMcp | Side::FastMcp)
+                }
                 Against::Rmcp => row.side == Side::Rmcp,
                 Against::RmcpDefaults => row.side == Side::RmcpDefaults,
                 Against::Floor => row.side == Side::Floor,

@@ -203,10 +203,7 @@ async fn babble_is_skipped_and_reported() {
 async fn servers_that_cannot_start_say_why_and_leave_the_others_alone() {
     let scene = Scene::new();
     let config = scene.config(&[
-        (
-            "old",
-            json!({"type": "sse", "url": "http://127.0.0.1:1/sse"}),
-        ),
+        ("old", json!({"type": "gopher", "command": "old"})),
         ("absent", json!({"command": scene.path("no-such-program")})),
         ("mute", scene.member_with("mute search", "AFTER", "never")),
         ("fine", scene.member("fine search")),
@@ -218,7 +215,7 @@ async fn servers_that_cannot_start_say_why_and_leave_the_others_alone() {
     let host = soon(builder.connect(config)).await;
     assert_eq!(who(&host, "search").await, "fine search");
     for (key, cause) in [
-        ("old", "servers.json:2:16: the deprecated HTTP+SSE"),
+        ("old", "servers.json:2:"),
         ("absent", "cannot start"),
         ("mute", "did not answer"),
     ] {

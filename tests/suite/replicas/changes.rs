@@ -22,12 +22,12 @@ async fn each_kind_of_change_is_told_once_to_both_eras_on_every_replica() {
         listen(&one, &uris).await,
         listen(&other, &uris).await,
     ];
-    let changes: [(&dyn Fn(&Server), _); 5] = [
-        (&|it| _ = it.tools().remove("add"), TOOLS),
-        (&|it| _ = it.prompts().remove("plan"), PROMPTS),
-        (&|it| _ = it.resources().remove("blob://bytes"), RESOURCES),
-        (&|it| it.resources().updated("note://1"), "note://%31"),
-        (&|it| it.resources().list_changed(), RESOURCES),
+    let changes: [(fn(&Server), _); 5] = [
+        (|it| _ = it.tools().remove("add"), TOOLS),
+        (|it| _ = it.prompts().remove("plan"), PROMPTS),
+        (|it| _ = it.resources().remove("blob://bytes"), RESOURCES),
+        (|it| it.resources().updated("note://1"), "note://%31"),
+        (|it| it.resources().list_changed(), RESOURCES),
     ];
     for (change, expected) in changes {
         change(&one.server);

@@ -29,7 +29,13 @@ pub fn add(bench: &Bench, lineup: &[Contestant]) -> Result<Vec<Table>> {
 
 pub fn stateless(bench: &Bench, lineup: &[Contestant]) -> Result<Vec<Table>> {
     let call = Some(Call::add(Numbers::Plain).stateless());
-    per_call(bench, lineup, "One `add` on 2026-07-28", &call, [Some(1.6), None])
+    per_call(
+        bench,
+        lineup,
+        "One `add` on 2026-07-28",
+        &call,
+        [Some(1.6), None],
+    )
 }
 
 pub fn nested(bench: &Bench, lineup: &[Contestant]) -> Result<Vec<Table>> {
@@ -38,7 +44,13 @@ pub fn nested(bench: &Bench, lineup: &[Contestant]) -> Result<Vec<Table>> {
 }
 
 pub fn http(bench: &Bench, lineup: &[Contestant]) -> Result<Vec<Table>> {
-    per_call(bench, lineup, "One `add` on HTTP", &None, [None, Some(1.25)])
+    per_call(
+        bench,
+        lineup,
+        "One `add` on HTTP",
+        &None,
+        [None, Some(1.25)],
+    )
 }
 
 /// The goals are multiples of the floor's instructions and of its time.
@@ -99,7 +111,11 @@ fn instructions(server: Command, work: &Work, load: Load) -> Result<f64> {
     let (profile, mut valgrind) = (folder.path().join("profile"), Command::new("valgrind"));
     // Callgrind counts the same, but is so slow that the server takes `add` for a tool that blocks.
     valgrind
-        .args(["--tool=cachegrind", "--cache-sim=no", "--log-file=/dev/null"])
+        .args([
+            "--tool=cachegrind",
+            "--cache-sim=no",
+            "--log-file=/dev/null",
+        ])
         .arg(format!("--cachegrind-out-file={}", profile.display()))
         .arg(server.get_program())
         .args(server.get_args());
@@ -113,7 +129,10 @@ fn allocations(mut server: Command, work: &Work, load: Load) -> Result<f64> {
     server.env("LD_PRELOAD", "libmemusage.so");
     server.stderr(report.reopen()?);
     microseconds(server, work, load)?;
-    sum_of(report.path(), &["malloc|\x1b[0m", "realloc|\x1b[0m", "calloc|\x1b[0m"])
+    sum_of(
+        report.path(),
+        &["malloc|\x1b[0m", "realloc|\x1b[0m", "calloc|\x1b[0m"],
+    )
 }
 
 /// The sum of the numbers that follow these labels in a report.
@@ -121,7 +140,9 @@ fn sum_of(report: &Path, labels: &[&str]) -> Result<f64> {
     let report = fs::read_to_string(report)?;
     let after = |label: &&str| {
         let number = || report.split_once(label)?.1.split_whitespace().next();
-        Ok(number().context(format!("no {label:?} in the report"))?.parse::<f64>()?)
+        Ok(number()
+            .context(format!("no {label:?} in the report"))?
+            .parse::<f64>()?)
     };
     labels.iter().map(after).sum()
 }
@@ -137,12 +158,20 @@ pub fn from_a_file(bench: &Bench, lineup: &[Contestant]) -> Result<Table> {
         (0..calls).try_for_each(|_| requests.write_all(exchange.next_request()))?;
         requests.flush()?;
         let mut command = server.command();
-        command.stdin(File::open(&input)?).stdout(File::create(&output)?);
+        command
+            .stdin(File::open(&input)?)
+            .stdout(File::create(&output)?);
         let started = Instant::now();
         ensure!(command.status()?.success(), "the server failed");
-        let (seconds, replies) = (started.elapsed().as_secs_f64(), fs::read_to_string(&output)?);
+        let (seconds, replies) = (
+            started.elapsed().as_secs_f64(),
+            fs::read_to_string(&output)?,
+        );
         (replies.lines()).try_for_each(|reply| exchange.check(reply.as_bytes()))?;
-        ensure!(replies.lines().count() as u128 == calls, "replies are missing");
+        ensure!(
+            replies.lines().count() as u128 == calls,
+            "replies are missing"
+        );
         Ok(seconds)
     })?;
     Ok(Table {

@@ -21,7 +21,9 @@ const KEPT_TASKS: u32 = 100_000;
 
 pub fn in_memory(bench: &Bench, lineup: &[Contestant]) -> Result<Vec<Table>> {
     // Few, since rmcp looks at every task that it keeps for each request.
-    let rows = bench.compare(lineup, |server| rate(server.command(), 1000, Duration::ZERO))?;
+    let rows = bench.compare(lineup, |server| {
+        rate(server.command(), 1000, Duration::ZERO)
+    })?;
     let kept = bench.at_most(1).compare(&[OURS_TASKS], |server| {
         let mut session = open(server.command())?;
         complete(&mut session, 1000, Duration::ZERO)?;
@@ -49,8 +51,18 @@ pub fn in_memory(bench: &Bench, lineup: &[Contestant]) -> Result<Vec<Table>> {
 pub fn on_valkey(bench: &Bench) -> Result<Table> {
     let python = std::env::var_os("FASTMCP_PYTHON").context("FASTMCP_PYTHON is not set")?;
     let mut valkey = Command::new("valkey-server");
-    let port = std::net::TcpListener::bind("127.0.0.1:0")?.local_addr()?.port();
-    valkey.args(["--bind", "127.0.0.1", "--save", "", "--logfile", "/dev/null", "--port"]);
+    let port = std::net::TcpListener::bind("127.0.0.1:0")?
+        .local_addr()?
+        .port();
+    valkey.args([
+        "--bind",
+        "127.0.0.1",
+        "--save",
+        "",
+        "--logfile",
+        "/dev/null",
+        "--port",
+    ]);
     valkey.arg(port.to_string());
     let store = format!("redis=redis://127.0.0.1:{port}");
     let rows = [
@@ -83,7 +95,10 @@ pub fn on_valkey(bench: &Bench) -> Result<Table> {
 }
 
 fn open(server: Command) -> Result<Session> {
-    Session::greet(Process::spawn(server)?, &Call::add(Numbers::Plain).stateless())
+    Session::greet(
+        Process::spawn(server)?,
+        &Call::add(Numbers::Plain).stateless(),
+    )
 }
 
 fn rate(server: Command, tasks: u32, pause: Duration) -> Result<f64> {
@@ -121,7 +136,10 @@ fn complete(session: &mut Session, tasks: u32, pause: Duration) -> Result<usize>
     let meta = meta.to_string();
     let request = |batch: &mut Vec<u8>, id, method, params: std::fmt::Arguments<'_>| {
         let params = format_args!(r#"{{{params},"_meta":{meta}}}"#);
-        writeln!(batch, r#"{{"jsonrpc":"2.0","id":{id},"method":"{method}","params":{params}}}"#)
+        writeln!(
+            batch,
+            r#"{{"jsonrpc":"2.0","id":{id},"method":"{method}","params":{params}}}"#
+        )
     };
     let (mut open, mut begun, mut result_bytes) = (HashSet::new(), 0, 0);
     let (mut batch, mut unanswered) = (Vec::new(), 0);
@@ -133,7 +151,10 @@ fn complete(session: &mut Session, tasks: u32, pause: Duration) -> Result<usize>
             request(&mut batch, begun, "tools/call", params)?;
         }
         if pause.is_zero() || unanswered == 0 {
-            session.process.stdin.write_all(&std::mem::take(&mut batch))?;
+            session
+                .process
+                .stdin
+                .write_all(&std::mem::take(&mut batch))?;
             unanswered = open.len();
         }
         let mut is_any_unfinished = false;
@@ -144,7 +165,10 @@ fn complete(session: &mut Session, tasks: u32, pause: Duration) -> Result<usize>
             match (task.status, task.result) {
                 ("completed", Some(result)) => {
                     let sum = result["content"][0]["text"].as_str().unwrap_or_default();
-                    ensure!(sum.parse() == Ok(f64::from(id + 1)) && open.remove(&id), "{result}");
+                    ensure!(
+                        sum.parse() == Ok(f64::from(id + 1)) && open.remove(&id),
+                        "{result}"
+                    );
                     result_bytes += result.to_string().len();
                 }
                 ("working" | "completed", _) => {

@@ -19,7 +19,11 @@ impl ServerHandler for Server {
     ) -> Result<CallToolResponse, ErrorData> {
         let Add { a, b } = serde_json::from_value(call.arguments.unwrap_or_default().into())
             .map_err(|error| ErrorData::invalid_params(error.to_string(), None))?;
-        let sum = async move { Ok(CallToolResult::success(vec![ContentBlock::text((a + b).to_string())])) };
+        let sum = async move {
+            Ok(CallToolResult::success(vec![ContentBlock::text(
+                (a + b).to_string(),
+            )]))
+        };
         let task = self.0.spawn(TaskOptions::new(), |_| Box::pin(sum));
         Ok(CallToolResponse::Task(CreateTaskResult::new(task)))
     }
@@ -33,7 +37,12 @@ impl ServerHandler for Server {
     }
 
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().enable_tasks().build())
+        ServerConfig::new(
+            ServerCapabilities::builder()
+                .enable_tools()
+                .enable_tasks()
+                .build(),
+        )
     }
 }
 
