@@ -163,7 +163,7 @@ async fn respond(
     let context = &responder.context;
     let start = || match retry {
         None => Started::new(handler, responder),
-        Some(retry) => Started::resuming(handler, responder, retry),
+        Some(retry) => Started::resuming(handler, responder, *retry),
     };
     let mut rest = None;
     let outcome = call::run(context, start).await.map(|begun| {

@@ -40,12 +40,8 @@ impl Started {
 
     /// With the answers that a retried request has brought, if its state is in order.
     #[cold]
-    pub(super) fn resuming(
-        handler: Handler,
-        responder: &Arc<Responder>,
-        retry: Box<Retry>,
-    ) -> Self {
-        match Rounds::resume(*retry, &responder.context, handler.kind().as_str()) {
+    pub(super) fn resuming(handler: Handler, responder: &Arc<Responder>, retry: Retry) -> Self {
+        match Rounds::resume(retry, &responder.context, handler.kind().as_str()) {
             Ok(resumed) => responder.with_rounds(|rounds| *rounds = resumed),
             Err(error) => return Self::Other(Box::pin(std::future::ready(Err(error)))),
         }
