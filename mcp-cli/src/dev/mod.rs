@@ -97,8 +97,7 @@ impl Reloader {
     }
 
     async fn reload(&mut self, must_restart: bool) -> Outcome<()> {
-        let unless = self.running.as_ref().filter(|_| !must_restart);
-        let Some(version) = self.source.prepare(&mut self.watch, unless).await? else {
+        let Some(version) = self.source.prepare(&mut self.watch, must_restart).await? else {
             return Ok(());
         };
         let config = HostConfig::new().server(&version.name, version.transport.clone());

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{self, Path, PathBuf};
 use std::process::Stdio;
 use std::time::SystemTime;
-use std::{env, fs, io};
+use std::{env, fs, io, mem};
 
 use tempfile::TempPath;
 use toolwright_client::Transport;
@@ -13,8 +13,12 @@ use super::watch::{Scope, Watch};
 use crate::cargo::Selection;
 use crate::failure::{Failure, Outcome};
 
+/// When a program was built, and with what arguments it runs.
+type Build = (SystemTime, Vec<String>);
+
 pub enum Source {
-    Package(Selection),
+    /// With the build that was last tried, whether or not it started.
+    Package(Selection, Option<Build>),
     Command(PathBuf, Vec<OsString>),
 }
 
@@ -22,15 +26,13 @@ pub enum Source {
 pub struct Version {
     pub name: String,
     pub transport: Transport,
-    /// When its program was built, and with what arguments it runs.
-    identity: Option<(SystemTime, Vec<String>)>,
     _copy: Option<TempPath>,
 }
 
 impl Source {
     pub fn new(command: &[OsString], selection: &Selection) -> Outcome<Self> {
         let Some((program, arguments)) = command.split_first() else {
-            return Ok(Self::Package(selection.clone()));
+            return Ok(Self::Package(selection.clone(), None));
         };
         // One that is named by its path may be yet to be built.
         let by_path = || {
@@ -46,22 +48,25 @@ impl Source {
 
     pub async fn name(&self) -> String {
         match self {
-            Self::Package(selection) => selection.find().await.map_or("dev".into(), |it| it.bin),
+            Self::Package(selection, _) => selection.find().await.map_or("dev".into(), |it| it.bin),
             Self::Command(program, _) => stem(program),
         }
     }
 
-    /// Builds what must be built, and gives nothing if that is the same as `running`.
+    /// Builds what must be built, and gives nothing if that has been tried before.
     ///
     /// Tells `watch` of the sources first, so that no save is missed and a failure can be mended.
     pub async fn prepare(
-        &self,
+        &mut self,
         watch: &mut Watch,
-        running: Option<&Version>,
+        must_restart: bool,
     ) -> Outcome<Option<Version>> {
         let here = env::current_dir().map_err(|error| Failure::file(".".as_ref(), error))?;
         match self {
-            Self::Package(selection) => package(selection, &here, watch, running).await,
+            Self::Package(selection, tried) => {
+                tried.take_if(|_| must_restart);
+                package(selection, &here, watch, tried).await
+            }
             Self::Command(program, arguments) => {
                 watch.add(&here, Scope::Code);
                 // An interpreter is no part of the project, even in a virtual environment there.
@@ -70,7 +75,7 @@ impl Source {
                 if is_own {
                     watch.add(program, Scope::Named);
                 }
-                if running.is_some() {
+                if !must_restart {
                     return Ok(None);
                 }
                 let is_locked = is_own
@@ -84,8 +89,7 @@ impl Source {
                 Ok(Some(Version {
                     name: stem(program),
                     transport: Transport::command(copy.as_deref().unwrap_or(program))
-                        .args(arguments),
-                    identity: None,
+                        .args(&*arguments),
                     _copy: copy,
                 }))
             }
@@ -97,7 +101,7 @@ async fn package(
     selection: &Selection,
     here: &Path,
     watch: &mut Watch,
-    running: Option<&Version>,
+    tried: &mut Option<Build>,
 ) -> Outcome<Option<Version>> {
     // Even a manifest that Cargo cannot read is watched.
     let mut manifests = here.ancestors().map(|folder| folder.join("Cargo.toml"));
@@ -115,15 +119,14 @@ async fn package(
         .build(&["--quiet", "--color=never"], Stdio::piped())
         .await?;
     let built = fs::metadata(&program).and_then(|found| found.modified());
-    let identity = built.ok().map(|time| (time, project.metadata.args.clone()));
-    if identity.is_some() && running.is_some_and(|running| running.identity == identity) {
+    let build = built.ok().map(|time| (time, project.metadata.args.clone()));
+    if build.is_some() && mem::replace(tried, build.clone()) == build {
         return Ok(None);
     }
     let copy = copy_of(&program).await?;
     Ok(Some(Version {
         name: project.bin,
         transport: Transport::command(&*copy).args(project.metadata.args),
-        identity,
         _copy: Some(copy),
     }))
 }
@@ -133,10 +136,20 @@ async fn package(
 async fn copy_of(program: &Path) -> Outcome<TempPath> {
     let original = program.to_owned();
     let copy = move || -> io::Result<TempPath> {
+        let (folder, prefix) = (
+            original.parent().unwrap_or(&original),
+            format!(".{}-dev-", stem(&original)),
+        );
+        // There a host ends this process without warning, and a copy that is in use cannot be deleted.
+        for old in fs::read_dir(folder)?.flatten().filter(|_| cfg!(windows)) {
+            if old.file_name().to_string_lossy().starts_with(&prefix) {
+                _ = fs::remove_file(old.path());
+            }
+        }
         let copy = tempfile::Builder::new()
-            .prefix(&format!(".{}-", stem(&original)))
+            .prefix(&prefix)
             .suffix(env::consts::EXE_SUFFIX)
-            .tempfile_in(original.parent().unwrap_or(&original))?
+            .tempfile_in(folder)?
             .into_temp_path();
         fs::copy(&original, &copy)?;
         Ok(copy)

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstObject, CstObjectProp, CstRootNode};
-use serde_json::Value;
+use serde_json::{Value, json};
 use toolwright_client::internal::{mend_surrogates, syntax_fault};
 
 use super::Entry;
@@ -30,14 +30,14 @@ pub struct Json<'a> {
     mended: Cow<'a, str>,
     document: CstRootNode,
     root: CstObject,
-    /// None in a flat file, whose servers are the root's own members.
-    holder: Option<CstObjectProp>,
-    section: CstObject,
+    key: &'a str,
+    /// The object that holds the servers, if there is one yet. In a flat file it is the root.
+    section: Option<CstObject>,
 }
 
 impl<'a> Json<'a> {
-    /// Makes the section if it is missing. An empty text is an empty object.
-    pub fn parse(original: &'a str, section: &str) -> Result<Self, String> {
+    /// An empty text is an empty object.
+    pub fn parse(original: &'a str, key: &'a str) -> Result<Self, String> {
         let mended = mend_surrogates(original);
         let document = CstRootNode::parse(&mended, &SYNTAX).map_err(|error| {
             let (line, column) = (error.line_display(), error.column_display());
@@ -47,18 +47,17 @@ impl<'a> Json<'a> {
         let root = document
             .object_value_or_create()
             .ok_or("it is not a JSON object")?;
-        let holder = member(&root, section).or_else(|| {
-            (!is_flat(&root)).then(|| root.append(section, CstInputValue::Object(Vec::new())))
-        });
-        let section = (holder.as_ref())
-            .map_or(Some(root.clone()), CstObjectProp::object_value)
-            .ok_or_else(|| format!("its {section:?} is not an object"))?;
+        let section = match member(&root, key).map(|holder| holder.object_value()) {
+            Some(None) => return Err(format!("its {key:?} is not an object")),
+            Some(section) => section,
+            None => is_flat(&root).then(|| root.clone()),
+        };
         Ok(Self {
             original,
             mended,
             document,
             root,
-            holder,
+            key,
             section,
         })
     }
@@ -66,41 +65,46 @@ impl<'a> Json<'a> {
 
 impl Servers for Json<'_> {
     fn names(&self) -> Vec<String> {
-        let members = self.section.properties();
-        members
-            .iter()
-            .filter_map(CstObjectProp::decoded_name)
-            .collect()
+        let members = self.section.iter().flat_map(CstObject::properties);
+        members.filter_map(|entry| entry.decoded_name()).collect()
     }
 
     fn get(&self, name: &str) -> Option<Value> {
-        member(&self.section, name)?.value()?.to_serde_value()
+        member(self.section.as_ref()?, name)?
+            .value()?
+            .to_serde_value()
     }
 
     fn set(&mut self, name: &str, entry: &Entry) {
         let members = entry
             .iter()
             .map(|(key, value)| (key.to_string(), input(value)));
-        let entry = CstInputValue::Object(members.collect());
-        match member(&self.section, name) {
-            Some(old) => old.set_value(entry),
-            None => _ = self.section.append(name, entry),
+        let ordered = CstInputValue::Object(members.collect());
+        let entry = Value::from_iter(entry.clone());
+        let Some(section) = &self.section else {
+            let ordered = CstInputValue::Object(vec![(name.into(), ordered)]);
+            return append(&self.root, self.key, ordered, &json!({name: entry}));
+        };
+        match member(section, name) {
+            Some(old) => old.set_value(ordered),
+            None => append(section, name, ordered, &entry),
         }
     }
 
     fn remove(&mut self, name: &str) {
-        while let Some(entry) = member(&self.section, name) {
+        let Some(section) = &self.section else { return };
+        while let Some(entry) = member(section, name) {
             entry.remove();
         }
         let is_blank = |letter: char| letter.is_whitespace() || "{}".contains(letter);
-        let Some(holder) = &self.holder else { return };
-        if !self.section.to_string().chars().all(is_blank) {
+        let holder = member(&self.root, self.key);
+        let Some(holder) = holder.filter(|_| section.to_string().chars().all(is_blank)) else {
             return;
-        }
+        };
         // A section that `install` made is the last member. Some hosts refuse a file with none.
         let others = self.root.properties().len() - 1;
         match others > 0 && holder.property_index() == others {
-            true => holder.clone().remove(),
+            true => holder.remove(),
             false => holder.set_value(CstInputValue::Object(Vec::new())),
         }
     }
@@ -117,6 +121,21 @@ impl Servers for Json<'_> {
             return Err("the part to rewrite has half of a surrogate pair in a string".into());
         }
         Ok([before, &new[..new.len() - tail], after].concat())
+    }
+}
+
+/// The library would spread an object on one line over several, which could not be undone. So there
+/// the member is written as part of the last value, in the one form that it copies as it is.
+fn append(object: &CstObject, name: &str, ordered: CstInputValue, value: &Value) {
+    let last = object.properties().pop();
+    match last.filter(|_| !object.to_string().contains('\n')) {
+        Some(last) if let Some(old) = last.value() => {
+            last.set_value(CstInputValue::Number(format!(
+                "{old},{}:{value}",
+                json!(name)
+            )));
+        }
+        _ => _ = object.append(name, ordered),
     }
 }
 

@@ -26,6 +26,9 @@ type Entry = Vec<(&'static str, Value)>;
 
 /// Add a server to a host's settings.
 #[derive(clap::Args)]
+#[command(override_usage = "toolwright install <HOST> [OPTIONS] -- <COMMAND>...
+       toolwright install <HOST> [OPTIONS] --url <URL>
+       toolwright install <HOST> [OPTIONS] --dev [-- <COMMAND>...]")]
 #[command(group = ArgGroup::new("server").required(true).multiple(true).args(["command", "url", "dev"]))]
 pub struct Install {
     #[command(flatten)]

@@ -4,10 +4,13 @@ use serde::{Deserialize as _, Serialize as _};
 use serde_json::Value;
 use toml_edit::de::Deserializer;
 use toml_edit::ser::ValueSerializer;
-use toml_edit::{DocumentMut, Item, Table, TableLike};
+use toml_edit::{DocumentMut, Item, RawString, Table, TableLike};
 
 use super::Entry;
 use super::settings::Servers;
+
+/// Marks a line that is to go. No TOML text has this character.
+const DROP_LINE: &str = "\0";
 
 pub struct Toml<'a> {
     original: &'a str,
@@ -72,12 +75,30 @@ impl Servers for Toml<'_> {
     }
 
     fn remove(&mut self, name: &str) {
-        self.table().and_then(|servers| servers.remove(name));
+        let Some(servers) = self.table() else { return };
+        // The comments above a table may be about more than it, and would go with it.
+        let has_comments = |table: &&mut Table| {
+            let above = table.decor().prefix().and_then(RawString::as_str);
+            above.is_some_and(|text| text.contains('#'))
+        };
+        match servers
+            .get_mut(name)
+            .and_then(Item::as_table_mut)
+            .filter(has_comments)
+        {
+            Some(table) => {
+                table.clear();
+                table.decor_mut().set_suffix(DROP_LINE);
+            }
+            None => _ = servers.remove(name),
+        }
     }
 
     /// The library ends every line with a line feed, the last one too.
     fn text(&self) -> Result<String, String> {
-        let mut text = self.document.to_string();
+        let text = self.document.to_string();
+        let lines = text.split_inclusive('\n');
+        let mut text = String::from_iter(lines.filter(|line| !line.contains(DROP_LINE)));
         if !self.original.is_empty() && !self.original.ends_with('\n') && text.ends_with('\n') {
             text.pop();
         }

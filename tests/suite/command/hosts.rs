@@ -102,6 +102,14 @@ fn uninstall_restores_each_layout() {
             "claude-code",
             "{\n  \"notes\": {\"command\": \"notes\"}\n}\n",
         ),
+        ("cursor", r#"{"mcpServers":{"a":{"command":"a"}}}"#),
+        (
+            "cursor",
+            r#"{ "a": 1, "mcpServers": { "a": {}, "b": {} } }"#,
+        ),
+        ("cursor", r#"{"mcpServers": {}}"#),
+        ("cursor", r#"{"theme": "墨", "size": 1.50}"#),
+        ("claude-code", r#"{"notes":{"command":"notes"}}"#),
         ("codex", TOML),
         ("codex", "model = \"o3\""),
         ("codex", "# Nothing yet.\n"),
@@ -231,6 +239,19 @@ fn a_flat_file_stays_flat_and_a_replaced_table_keeps_its_place() {
         text(home),
         TOML.replace("command = \"a\"", "url = \"http://localhost/\"")
     );
+}
+
+#[test]
+fn the_comments_above_a_removed_table_stay() {
+    let home = tempdir().unwrap();
+    let table = "[mcp_servers.old]\ncommand = 'a'\n[mcp_servers.old.env]\nA = 'b'\n";
+    fs::write(
+        home.path().join("settings"),
+        format!("# model = 'o3'\n{table}[tui]\n"),
+    )
+    .unwrap();
+    edit(home.path(), "uninstall", "codex old").exits(0);
+    assert_eq!(text(home.path()), "# model = 'o3'\n[tui]\n");
 }
 
 #[test]
