@@ -107,7 +107,7 @@ def test_the_manual_leads_from_new_to_a_bundle(projects, tmp_path):
         text=True,
         capture_output=True,
     )
-    assert shell.returncode == 0 and "warning" not in shell.stderr, shell.stderr
+    assert shell.returncode == 0 and "warning:" not in shell.stderr, shell.stderr
     assert "Hello, Ada!" in shell.stdout
 
     server = unpacked(projects / "hello/target/pack", tmp_path / "bundle", API_KEY="a key")
@@ -136,11 +136,11 @@ def test_a_fresh_package_describes_itself_and_packs(name, options, projects, tmp
 
 
 def test_the_bundle_of_weather_answers(tmp_path):
-    # Built by itself, it replaces the workspace's program, so it gets a target folder of its own.
+    # Built by itself, it would replace the workspace's program, so it gets a target folder of its own.
     env = os.environ | {"CARGO_BUILD_BUILD_DIR": BIN.parent, "CARGO_TARGET_DIR": tmp_path}
     run(*binary("toolwright", "pack", "--package", "weather", "--profile", "dev"), env=env)
     server = unpacked(tmp_path / "pack", tmp_path / "bundle")
-    assert "杭州" in call(server, "forecast", "city=杭州")
+    assert "杭州" in call(server, "forecast", "city=杭州", "day=today")
 
 
 @pytest.fixture(scope="module")

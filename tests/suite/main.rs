@@ -1,5 +1,8 @@
 //! Every integration test, in one binary.
+//!
+//! The build for Wine leaves out what is slow to compile and the same on every system.
 
+#[cfg(not(wine))]
 mod api;
 mod binaries;
 mod callers;
@@ -8,9 +11,13 @@ mod command;
 mod features;
 mod host;
 mod http;
+#[cfg(not(wine))]
 mod invariants;
+#[cfg(not(wine))]
 mod layers;
+#[cfg(not(wine))]
 mod macros;
+#[cfg(not(wine))]
 mod manual;
 mod outside_clients;
 mod process;
@@ -24,4 +31,5 @@ mod stdio;
 mod tasks;
 #[cfg(windows)]
 mod windows;
+#[cfg(not(wine))]
 mod zoo;

@@ -31,6 +31,14 @@ fn ping(id: &str) -> Value {
     json!({"jsonrpc": "2.0", "id": id, "method": "ping"})
 }
 
+/// A paused clock does not run by itself on Windows, where a thread waits on each pipe of a child.
+async fn skip_ahead(time: Duration) {
+    tokio::time::pause();
+    tokio::time::advance(time).await;
+    tokio::time::resume();
+    tokio::time::sleep(MOMENT).await;
+}
+
 #[tokio::test]
 async fn the_time_that_a_user_takes_does_not_count() {
     for revision in [V2025_11_25, V2026_07_28] {
@@ -49,9 +57,7 @@ async fn the_time_that_a_user_takes_does_not_count() {
         let (question, reply) = asked.next().await;
         assert_eq!(question.message(), "Who?");
 
-        tokio::time::pause();
-        tokio::time::sleep(10 * PATIENCE).await;
-        tokio::time::resume();
+        skip_ahead(10 * PATIENCE).await;
         reply.send(Reply::accept(json!({"name": "Li"}))).unwrap();
 
         let mut answer = server.next().await.unwrap();
@@ -74,12 +80,11 @@ async fn the_clock_runs_again_after_an_answer() {
     server.expect("tools/call").await;
     server.send(form(1)).await;
     server.next().await;
-    tokio::time::pause();
-    let outcome = tokio::time::timeout(10 * PATIENCE, call).await;
-    assert_eq!(
-        outcome.unwrap().unwrap().unwrap_err().kind(),
-        ErrorKind::Timeout
-    );
+    for _ in 0..10 {
+        skip_ahead(PATIENCE).await;
+    }
+    assert!(call.is_finished());
+    assert_eq!(finish(call).await.unwrap_err().kind(), ErrorKind::Timeout);
 }
 
 #[tokio::test]

@@ -25,7 +25,9 @@ impl Host {
             .args(options)
             .env("CARGO", FIXTURE);
         let (sender, events) = unbounded_channel();
-        let builder = Client::builder().revision(revision);
+        let builder = Client::builder()
+            .revision(revision)
+            .shutdown_grace(Duration::from_secs(60));
         let builder = builder.on_event(move |event| _ = sender.send(event));
         Self {
             client: builder.connect(dev).await.unwrap(),
@@ -62,6 +64,11 @@ impl Host {
         }
     }
 
+    /// Windows cannot delete the package while a program in it runs.
+    async fn leave(self) {
+        assert!(self.client.close().await.is_clean());
+    }
+
     async fn source(&self) -> String {
         self.client.call("source", json!({})).await.unwrap().text()
     }
@@ -89,7 +96,7 @@ async fn a_save_switches_to_the_new_build_while_calls_finish_on_the_old() {
         assert_eq!(in_flight.await.unwrap().unwrap().text(), "first");
         assert_eq!(host.source().await, "second");
 
-        assert!(host.client.close().await.is_clean());
+        host.leave().await;
         let left = package.path("target/debug").read_dir().unwrap();
         assert_eq!(left.count(), 1, "only the built program is left");
     }
@@ -113,6 +120,7 @@ async fn whatever_a_save_breaks_the_old_server_stays_until_it_is_mended() {
     package.save("src/main.rs", "mended");
     package.save("Cargo.toml", "{}");
     host.gains_tool("mended").await;
+    host.leave().await;
 }
 
 #[tokio::test]
@@ -123,6 +131,7 @@ async fn a_first_build_that_fails_leaves_the_host_connected() {
     assert!(host.client.tools().await.unwrap().is_empty());
     package.save("src/main.rs", "mended");
     host.gains_tool("mended").await;
+    host.leave().await;
 }
 
 #[tokio::test]
@@ -155,6 +164,7 @@ async fn a_command_restarts_for_code_and_for_what_is_named() {
         std::fs::copy(FIXTURE, &program).unwrap();
         host.gains_tool("fourth").await;
     }
+    host.leave().await;
 }
 
 #[test]

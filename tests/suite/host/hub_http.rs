@@ -74,6 +74,8 @@ async fn callers_of_both_eras_share_the_servers_and_get_their_own_questions() {
             .unwrap();
         assert_eq!(soon({ hub }.wait()).await.unwrap().code(), Some(130));
     }
+    #[cfg(windows)]
+    drop(hub);
 }
 
 #[tokio::test]

@@ -67,11 +67,13 @@ fn another_programs_database_is_refused_untouched() {
 
 #[test]
 fn a_text_file_is_refused_untouched() {
-    // SQLite itself takes a file of one byte for an empty one.
-    for (text, cause) in [
-        ("早饭 12\n", "not a database"),
-        ("x", "another program's file"),
-    ] {
+    // On Unix, SQLite itself takes a file of one byte for an empty one.
+    let of_one_byte = if cfg!(unix) {
+        "another program's file"
+    } else {
+        "not a database"
+    };
+    for (text, cause) in [("早饭 12\n", "not a database"), ("x", of_one_byte)] {
         let file = NamedTempFile::new().unwrap();
         fs::write(&file, text).unwrap();
         assert_refused_untouched(&file, cause);

@@ -49,6 +49,8 @@ fn a_file_that_is_not_ours_to_read_is_refused_untouched() {
             "another program's file",
         ),
         (holding("alice, bob\n"), "not a database"),
+        // There SQLite itself takes a file of one byte for an empty one.
+        #[cfg(unix)]
         (holding("x"), "another program's file"),
     ] {
         let before = fs::read(&file).unwrap();
