@@ -52,7 +52,9 @@ def unpacked(out: Path, folder: Path, **settings: str) -> list[str]:
     """Validates what `pack` has written, and gives the command that a host makes of it."""
     [bundle] = out.glob("*.mcpb")
     entry = json.loads((out / "server.json").read_text())
-    jsonschema.validate(entry, json.loads(Path(os.environ["TOOLS"], "server.schema.json").read_text()))
+    jsonschema.validate(
+        entry, json.loads(Path(os.environ["TOOLS"], "server.schema.json").read_text())
+    )
     assert entry["packages"][0]["fileSha256"] == hashlib.sha256(bundle.read_bytes()).hexdigest()
 
     run("mcpb", "unpack", bundle, folder)
