@@ -13,6 +13,7 @@ use toolwright_core::internal::lock;
 /// Longer than a holder's request to the issuer can take.
 const LOCK_TIMEOUT: Duration = Duration::from_secs(45);
 const LOCK_INTERVAL: Duration = Duration::from_millis(20);
+const SHARING_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// Keeps one login for each server's URL, as text that holds its secrets and its format's version.
 ///
@@ -103,12 +104,22 @@ impl TokenFolder {
         &self,
         server: &str,
         extension: &str,
-        work: impl FnOnce(&Path) -> io::Result<T>,
+        work: impl Fn(&Path) -> io::Result<T>,
     ) -> io::Result<T> {
         let hash = hmac_sha256::Hash::hash(server.as_bytes());
         let name: String = hash.iter().map(|byte| format!("{byte:02x}")).collect();
         let path = self.0.join(name).with_extension(extension);
-        work(&path)
+        // Windows replaces no file while another process reads it, and a new token must not be lost.
+        let start = Instant::now();
+        let mut outcome = work(&path);
+        while cfg!(windows)
+            && matches!(&outcome, Err(error) if error.kind() == ErrorKind::PermissionDenied)
+            && start.elapsed() < SHARING_TIMEOUT
+        {
+            std::thread::sleep(LOCK_INTERVAL);
+            outcome = work(&path);
+        }
+        outcome
             .map_err(|error| io::Error::new(error.kind(), format!("{}: {error}", path.display())))
     }
 
