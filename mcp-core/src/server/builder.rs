@@ -6,12 +6,11 @@ use std::sync::{Arc, Mutex};
 use serde_json::{Value, json};
 
 use super::group::Group;
-use super::{Inner, Server, Settings, Starter, mount};
+use super::{Inner, IntoServer, Server, Settings, Starter, mount};
 use crate::annotated::{IntoPrompt, IntoResource, IntoTool, Toolset};
 use crate::ctx::Ctx;
 use crate::error::{BuildError, Error};
 use crate::protocol::Identity;
-use crate::sealed::Sealed;
 use crate::signer::Signer;
 use crate::state::StateType;
 use crate::sync::lock;
@@ -460,45 +459,5 @@ impl fmt::Debug for ServerBuilder {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let name = self.info["name"].as_str().unwrap_or_default();
         formatter.debug_tuple("ServerBuilder").field(&name).finish()
-    }
-}
-
-/// A [`Server`], or a [`ServerBuilder`] that is built on the way.
-///
-/// ```
-/// # use toolwright::prelude::*;
-/// use toolwright::IntoServer;
-///
-/// fn tool_count(server: impl IntoServer) -> Result<usize> {
-///     Ok(server.into_server()?.tools().names().len())
-/// }
-///
-/// assert_eq!(tool_count(server!())?, tool_count(server!().build()?)?);
-/// # Ok::<(), Error>(())
-/// ```
-pub trait IntoServer: Sealed {
-    /// The server, [built](ServerBuilder::build) if it was not.
-    fn into_server(self) -> Result<Server, BuildError>;
-}
-
-impl Sealed for ServerBuilder {}
-impl Sealed for Server {}
-impl Sealed for &Server {}
-
-impl IntoServer for ServerBuilder {
-    fn into_server(self) -> Result<Server, BuildError> {
-        self.build()
-    }
-}
-
-impl IntoServer for Server {
-    fn into_server(self) -> Result<Server, BuildError> {
-        Ok(self)
-    }
-}
-
-impl IntoServer for &Server {
-    fn into_server(self) -> Result<Server, BuildError> {
-        Ok(self.clone())
     }
 }

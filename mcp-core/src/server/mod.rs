@@ -5,6 +5,7 @@ mod backend;
 mod builder;
 pub(crate) mod group;
 mod handles;
+mod into_server;
 mod mount;
 mod relay;
 mod settings;
@@ -21,8 +22,9 @@ use std::sync::{Arc, Mutex, OnceLock, Weak};
 use std::time::Duration;
 
 pub use backend::store;
-pub use builder::{IntoServer, ServerBuilder};
+pub use builder::ServerBuilder;
 pub use handles::{Prompts, Resources, Tools};
+pub use into_server::IntoServer;
 pub use relay::Relay;
 pub(crate) use slots::Admission;
 pub(crate) use table::{Listed, Table};
