@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use tokio::sync::{oneshot, watch};
 use tokio::time::{Instant, sleep, timeout};
+use toolwright_core::RpcError;
 use toolwright_core::internal::tasks::EXTENSION as TASKS;
 
 use crate::connection::ConnectionGuard;
@@ -50,6 +51,8 @@ pub(crate) async fn ask_about(
 ) -> Result<String, ClientError> {
     let is_passing = |error: &ClientError| match error.kind() {
         ErrorKind::Connect | ErrorKind::Closed | ErrorKind::Timeout => true,
+        // A task's own failure comes in a result, so this is the server's: it is busy, or its store is down.
+        _ if error.rpc().map(RpcError::code) == Some(RpcError::INTERNAL_ERROR) => true,
         _ => matches!(error.http_status(), Some(408 | 429 | 502..=504)),
     };
     loop {

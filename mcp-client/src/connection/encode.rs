@@ -60,6 +60,7 @@ pub(super) fn ending(outcome: &Outcome) -> Ending<'_> {
         Err((_, ErrorKind::Closed)) => Ending::Failure("closed"),
         Err((_, ErrorKind::Timeout)) => Ending::Failure("timeout"),
         Err((_, ErrorKind::Http)) => Ending::Failure("http"),
+        Err((_, ErrorKind::SignIn)) => Ending::Failure("sign_in"),
         Err(_) => Ending::Failure("protocol"),
     }
 }

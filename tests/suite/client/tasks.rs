@@ -132,7 +132,7 @@ async fn a_client_that_names_its_extensions_declares_no_other() {
 }
 
 #[tokio::test]
-async fn polls_name_their_task_in_a_header_and_outlast_a_replica() {
+async fn polls_name_their_task_in_a_header_and_outlast_a_replica_and_its_store() {
     let (client, server) = Mock::connected(patient(), Revision::LATEST).await;
     let call = start(client.call("a", json!({})));
     server
@@ -146,6 +146,8 @@ async fn polls_name_their_task_in_a_header_and_outlast_a_replica() {
         .await
         .respond("502 Bad Gateway", "")
         .await;
+    let while_the_store_is_down = server.expect("tasks/get").await;
+    (while_the_store_is_down.refuse("200 OK", -32603, Value::Null)).await;
     let poll = server.expect("tasks/get").await;
     assert_eq!(poll.header("mcp-name"), Some("t1"));
     poll.answer(task("completed", json!({"result": text("done")})))
