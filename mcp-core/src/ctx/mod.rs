@@ -233,8 +233,12 @@ impl Ctx {
         work: impl FnOnce() -> T + Send + 'static,
     ) -> T {
         let slot = SlotGuard::share(&self.sink);
+        let thread = match self.sink.threads() {
+            Some(threads) => threads.acquire_owned().await.ok(),
+            None => None,
+        };
         on_blocking_pool(move || {
-            let _slot = slot;
+            let _held = (slot, thread);
             work()
         })
         .await

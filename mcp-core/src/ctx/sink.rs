@@ -4,6 +4,7 @@ use std::future::ready;
 use std::sync::Arc;
 
 use serde_json::Value;
+use tokio::sync::Semaphore;
 
 use super::Context;
 use crate::error::Result;
@@ -29,6 +30,11 @@ pub(crate) trait Sink: Send + Sync + 'static {
     /// Lets the call outlive its request, if it is to.
     fn start_task(self: Arc<Self>) -> BoxFuture<Result<()>> {
         Box::pin(ready(Ok(())))
+    }
+
+    /// What bounds its blocking work, if no slot does.
+    fn threads(&self) -> Option<Arc<Semaphore>> {
+        None
     }
 
     /// Whether this repeats a run that the rate limits have let in.

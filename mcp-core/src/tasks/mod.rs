@@ -21,7 +21,7 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 use serde_json::{Value, json};
-use tokio::sync::Notify;
+use tokio::sync::{Notify, Semaphore};
 
 pub use options::NoTasks;
 
@@ -41,6 +41,9 @@ use run::Run;
 /// How long to wait before trying a store again that is down or full.
 const RETRY_PAUSE: Duration = Duration::from_secs(1);
 
+/// Half of tokio's blocking pool, which leaves the rest to requests.
+const MAX_BLOCKING_THREADS: usize = 256;
+
 struct Tasks {
     store: Arc<dyn TaskStore>,
     /// Whether other replicas have the same store.
@@ -49,6 +52,7 @@ struct Tasks {
     running: Mutex<Running>,
     none_running: Notify,
     followers: Followers,
+    threads: Arc<Semaphore>,
 }
 
 /// The tasks whose handlers are in this process.
@@ -99,6 +103,7 @@ impl Tasks {
                 running: Mutex::default(),
                 none_running: Notify::new(),
                 followers: Followers::default(),
+                threads: Arc::new(Semaphore::new(MAX_BLOCKING_THREADS)),
             })
         });
         let tasks: Arc<dyn Any + Send + Sync> = Arc::<dyn TaskService>::clone(tasks);

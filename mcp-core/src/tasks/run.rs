@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, Weak};
 
 use foldhash::HashMap;
 use serde_json::{Value, json};
-use tokio::sync::{Notify, OnceCell};
+use tokio::sync::{Notify, OnceCell, Semaphore};
 use tracing::Span;
 
 use super::ending::Ending;
@@ -14,6 +14,7 @@ use crate::backend::{QuestionState, TaskQuestion, TaskRecord, Written};
 use crate::call;
 use crate::ctx::{Context, Ctx, Sink};
 use crate::error::{Error, Result};
+use crate::server::store;
 use crate::signer::{now_in_milliseconds, random_id};
 use crate::sync::{BoxFuture, lock, unless};
 use crate::text::clip;
@@ -160,6 +161,9 @@ impl Run {
     }
 
     async fn create(self: &Arc<Self>) -> Result<()> {
+        if let Some(store) = store(&self.context.server) {
+            (store.require_available()).map_err(|error| Unstored::Store(error).into_error())?;
+        }
         self.register()?;
         let (context, now) = (&self.context, now_in_milliseconds());
         let task = Arc::new(TaskRecord {
@@ -292,6 +296,10 @@ impl Sink for Run {
             let created = self.created.get_or_try_init(|| self.create()).await;
             created.copied().inspect_err(|_| self.context.set_refused())
         })
+    }
+
+    fn threads(&self) -> Option<Arc<Semaphore>> {
+        Some(Arc::clone(&self.tasks.threads))
     }
 
     fn rounds_answered(&self) -> usize {

@@ -1,5 +1,6 @@
 //! The bounds on tasks.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use toolwright::Caller;
@@ -71,4 +72,32 @@ on_both_stores! {
         assert!(!echo(10).await.is_error());
         assert!(echo(250).await.text().contains("`max_result_bytes`"));
     }
+}
+
+#[tokio::test]
+async fn tasks_that_block_leave_threads_for_requests() {
+    static BLOCKING: AtomicUsize = AtomicUsize::new(0);
+
+    /// Holds a thread until it is cancelled.
+    #[tool(task)]
+    fn hold(ctx: Ctx) {
+        BLOCKING.fetch_add(1, Ordering::SeqCst);
+        while !ctx.is_cancelled() {
+            std::thread::sleep(Duration::from_millis(200));
+        }
+    }
+
+    /// Counts the threads that are held.
+    #[tool]
+    fn count() -> usize {
+        BLOCKING.load(Ordering::SeqCst)
+    }
+
+    let client = TestClient::new(server!().tool(hold).tool(count));
+    for _ in 0..600 {
+        client.begin("hold").await;
+    }
+    eventually(async || BLOCKING.load(Ordering::SeqCst) >= 256).await;
+    let counted = crate::http::client::in_time(client.call("count", json!({}))).await;
+    assert_eq!(counted.unwrap().text(), "256");
 }
