@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde::Deserialize;
 use tokio::sync::Notify;
 use tokio::time::{Instant, timeout};
-use toolwright_core::internal::backend::{StoreError, TaskRunner};
+use toolwright_core::internal::backend::{StoreError, TaskRecord, TaskRunner};
 use toolwright_core::internal::lock;
 
 use crate::link::Link;
@@ -89,8 +89,10 @@ impl Leases {
         if claimed.len() == CLAIMS_AT_ONCE {
             self.is_due.notify_one();
         }
-        for (id, job) in claimed {
-            tokio::spawn(runner.adopt(&id, job));
+        for (record, job) in claimed {
+            if let Some(task) = TaskRecord::from_json(&record) {
+                tokio::spawn(runner.adopt(task, job));
+            }
         }
         Ok(())
     }

@@ -67,5 +67,7 @@ pub trait TaskRunner: Send + Sync + 'static {
     fn changed(&self, id: Option<&str>);
 
     /// Runs or fails a task whose lapsed lease the store has given to this replica. Spawn it.
-    fn adopt(&self, id: &str, job: Option<String>) -> BoxFuture<()>;
+    ///
+    /// `task` is as it was at that moment, so that a later takeover by another makes this one stale.
+    fn adopt(&self, task: TaskRecord, job: Option<String>) -> BoxFuture<()>;
 }

@@ -14,7 +14,7 @@ use crate::ctx::{Ctx, SlotGuard};
 use crate::methods::Handler;
 use crate::protocol::changes;
 use crate::server::Admission;
-use crate::sync::{BoxFuture, unless};
+use crate::sync::{BoxFuture, contain, unless};
 use crate::values::Outcome;
 
 /// A request that has yet to start. Dropping it, or its task, cancels the request.
@@ -181,7 +181,11 @@ async fn respond(
     let Some(rest) = rest else {
         return responder.reply(outcome, reply);
     };
-    responder.reply(Outcome::TaskStarted, reply);
+    if !responder.end(Outcome::TaskStarted, Some(reply)) {
+        // The client has not got the id, so nobody could ever ask for the task.
+        contain(|| drop(rest));
+        return;
+    }
     drop(guard);
     // In the same tokio task, the work stays under whatever the transport does for its calls.
     rest.await;

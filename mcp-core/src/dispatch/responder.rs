@@ -135,10 +135,15 @@ impl Responder {
         change(lock(&self.state).rounds.get_or_insert_default())
     }
 
-    fn end(&self, mut outcome: Outcome, mut reply: Option<Result<Vec<u8>, RpcError>>) {
+    /// Whether this is what ended the request, and with a result.
+    pub(super) fn end(
+        &self,
+        mut outcome: Outcome,
+        mut reply: Option<Result<Vec<u8>, RpcError>>,
+    ) -> bool {
         let mut state = lock(&self.state);
         let Some(outbox) = state.outbox.take() else {
-            return;
+            return false;
         };
         let progress = state.progress.take();
         drop(state);
@@ -157,12 +162,14 @@ impl Responder {
         if let Some(record) = &self.record {
             record.finish(&self.context.server, &self.context.access, outcome);
         }
+        let has_result = matches!(reply, Some(Ok(_)));
         self.in_flight.remove(&self.id, move || {
             if let Some(reply) = reply {
                 (progress.into_iter()).for_each(|mut progress| progress.flush(&*outbox));
                 outbox.reply(Reply::new(Some(&self.id), reply));
             }
         });
+        has_result
     }
 
     /// Without this, a report followed by a long silence would be seen only with the reply.

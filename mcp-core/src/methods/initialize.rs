@@ -14,7 +14,8 @@ pub(super) fn prepare<'a>(_: &Request<'a>) -> Prepared<'a> {
 
 fn answer(request: &Request<'_>) -> Result<Output, RpcError> {
     let param = |key| request.message.param(key);
-    let [info, capabilities] = ["clientInfo", "capabilities"].map(|key| param(key).map_or("{}", Raw::get));
+    let [info, capabilities] =
+        ["clientInfo", "capabilities"].map(|key| param(key).map_or("{}", Raw::get));
     if info.len() + capabilities.len() > MAX_HANDSHAKE_BYTES {
         return Err(RpcError::invalid_params(format_args!(
             "`clientInfo` and `capabilities` exceed {MAX_HANDSHAKE_BYTES} bytes together"

@@ -58,8 +58,8 @@ pub(super) async fn call(tasks: Arc<Tasks>, request: Ctx, tool: Arc<Tool>) -> Re
         Some(_) => Output::Tool(polling::come_back(&task)),
         None => Output::Task(wire::created(&task)),
     };
-    presence.acknowledge();
     let rest = async move {
+        presence.acknowledge();
         let ending = match ending {
             Some(ending) => ending,
             None => work.await,

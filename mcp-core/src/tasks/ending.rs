@@ -49,8 +49,7 @@ impl Presence {
     /// Removes a task whose result has come in time for its request.
     pub(super) async fn forget(&mut self) {
         if let Some(task) = self.run.task() {
-            forget(&self.run.tasks, &self.run.id, Some(task)).await;
-            self.is_unknown = false;
+            self.is_unknown = !forget(&self.run.tasks, &self.run.id, Some(task)).await;
         }
     }
 
@@ -92,18 +91,24 @@ impl Drop for Presence {
             && let Ok(runtime) = tokio::runtime::Handle::try_current()
         {
             let (tasks, id) = (Arc::clone(tasks), Arc::clone(&run.id));
-            runtime.spawn(async move { forget(&tasks, &id, None).await });
+            let forgetting = async move {
+                while !forget(&tasks, &id, None).await {
+                    sleep(RETRY_PAUSE).await;
+                }
+            };
+            let ttl = run.context.server.inner.settings.tasks.ttl;
+            runtime.spawn(async move { timeout(ttl, forgetting).await });
         }
     }
 }
 
-/// If this fails, the task's lease lapses and it ends as that of a dead replica would.
-async fn forget(tasks: &Tasks, id: &str, known: Option<Arc<TaskRecord>>) {
+/// Whether it is gone. One that stays would be taken over, as that of a dead replica is.
+async fn forget(tasks: &Tasks, id: &str, known: Option<Arc<TaskRecord>>) -> bool {
     let remove = |task: &mut TaskRecord| {
         task.end_with(TaskEnd::Cancelled);
         task.ttl = 0;
     };
-    _ = tasks.update(id, known, remove).await;
+    tasks.update(id, known, remove).await.is_ok()
 }
 
 /// If this fails, the lease lapses in its own time.

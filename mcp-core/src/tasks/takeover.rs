@@ -49,11 +49,11 @@ impl TaskRunner for Replica {
         }
     }
 
-    fn adopt(&self, id: &str, job: Option<String>) -> BoxFuture<()> {
-        let (server, id) = (Server::upgrade(&self.0), id.to_owned());
+    fn adopt(&self, task: TaskRecord, job: Option<String>) -> BoxFuture<()> {
+        let server = Server::upgrade(&self.0);
         Box::pin(async move {
             if let Some(server) = server {
-                adopt(&server, &id, job).await;
+                adopt(&server, Arc::new(task), job).await;
             }
         })
     }
@@ -98,9 +98,8 @@ fn context_of(job: &str, task: &TaskRecord, server: &Server) -> Option<Context> 
 }
 
 /// If the store fails meanwhile, the lease lapses again and the next replica tries.
-async fn adopt(server: &Server, id: &str, job: Option<String>) -> Option<()> {
-    let tasks = Tasks::of(server);
-    let task = tasks.store.load(id).await.ok()??;
+async fn adopt(server: &Server, task: Arc<TaskRecord>, job: Option<String>) -> Option<()> {
+    let (tasks, id) = (Tasks::of(server), &*Arc::clone(&task.id));
     let own = lock(&tasks.running).by_id.get(id).map(|run| run.attempt);
     if own == Some(task.attempt) {
         return None;
