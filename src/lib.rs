@@ -30,10 +30,12 @@
 //! | Give agents instructions | `Skill`, with the feature `skills` | [Skills](guide::skills) |
 //! | Add to the protocol | [`ProtocolExtension`] | [Extensions](guide::extensions) |
 //! | Test | [`testing::TestClient`], [`lint`] | [Testing](guide::testing) |
+//! | Tell users apart | [`Caller`], [`RateLimit`] | [Callers](guide::callers) |
 //! | Serve remotely | `http`, with the feature `http`, or `jwt` to verify tokens too | [HTTP](guide::http) |
 //! | Serve from many replicas | `redis`, with the feature `redis` | [Replicas](guide::replicas) |
 //! | Export traces and metrics | `otel`, with the feature `otel` | [Telemetry](guide::telemetry) |
 //! | Call other servers | `client`, with the feature `client` | [Client](guide::client), [host](guide::host) |
+//! | Sign in to them | `client::OAuth`, with the feature `oauth` | [Signing in](guide::signing_in) |
 //!
 //! The whole manual is in [`guide`].
 
