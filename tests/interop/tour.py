@@ -6,6 +6,9 @@ from wire import CAPABILITIES, CLIENT_INFO, PREFIX, Wire
 WATCHED = "test://watched-resource"
 # By their names: every required argument on that server is a string.
 SPECIAL_ARGUMENTS = {"uri": WATCHED, "resourceUri": "test://embedded"}
+FAILING = {"fail", "protocol_error_job"}
+# Tasks are an extension, which these schemas do not describe.
+ONLY_AS_TASKS = {"failing_job", "test_tool_with_task"}
 
 
 def tour(revision: str) -> Wire:
@@ -57,10 +60,12 @@ def use_prompts(wire: Wire) -> None:
 
 def use_tools(wire: Wire) -> None:
     for tool in wire.listed("tools/list", "tools"):
+        if tool["name"] in ONLY_AS_TASKS:
+            continue
         wire.is_answering = tool["name"] != "withdraw"
         required = tool["inputSchema"].get("required", [])
         reply = wire.request("tools/call", name=tool["name"], arguments=arguments(required))
-        assert ("error" in reply) == (tool["name"] == "fail"), reply
+        assert ("error" in reply) == (tool["name"] in FAILING), reply
     wire.is_answering = True
 
 
