@@ -52,6 +52,8 @@ async fn lines_that_stderr_had_no_room_for_are_counted() {
 
 #[tokio::test]
 async fn every_signal_to_stop_ends_the_descendants_too() {
+    // Under `nohup`, the hub would inherit that SIGHUP is ignored. A handler is not inherited.
+    let _handler = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::hangup()).unwrap();
     for signal in [Signal::HUP, Signal::TERM, Signal::INT] {
         let lifeline = Lifeline::new();
         let mut hub = hub("", &lifeline).await;
