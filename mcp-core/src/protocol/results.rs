@@ -290,8 +290,13 @@ impl Encoder<'_> {
         if self.revision >= Revision::V2025_03_26 {
             capabilities["completions"] = json!({});
         }
-        let extensions = lock(&self.identity.extensions).clone();
-        if extensions.is_object() {
+        let mut extensions = lock(&self.identity.extensions).clone();
+        if let Some(declared) = extensions.as_object_mut()
+            && !self.revision.is_stateless()
+        {
+            declared.remove(super::tasks::EXTENSION);
+        }
+        if extensions.as_object().is_some_and(|it| !it.is_empty()) {
             capabilities["extensions"] = extensions;
         }
         let mut result = self.open(0);
