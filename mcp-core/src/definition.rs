@@ -83,8 +83,8 @@ impl Definition {
         means: Means,
     ) -> (Value, Option<Reader>) {
         let mut exact = schema::exact(describe, Contract::Deserialize);
-        self.problems.extend(schema::apply_limits(&mut exact));
-        let published = schema::input(&exact).map_err(|problem| self.problems.push(problem));
+        self.problems.extend((means.apply_limits)(&mut exact));
+        let published = (means.publish)(&exact).map_err(|problem| self.problems.push(problem));
         (
             published.unwrap_or_default(),
             self.accept(Reader::generated(&exact, strict, means)),

@@ -20,7 +20,7 @@ const FORMAT: &str = "toolwright request state 1";
 const KEY_BYTES: usize = 32;
 
 pub(crate) struct Signer {
-    key: OnceLock<Result<Vec<u8>, String>>,
+    key: OnceLock<Result<Key, String>>,
     pub(crate) ttl: Duration,
 }
 
@@ -33,26 +33,40 @@ impl Default for Signer {
     }
 }
 
-/// A digest of the server, method, name, arguments and caller that a state belongs to.
-pub(crate) struct Binding(String);
+struct Key {
+    secret: Vec<u8>,
+    /// A server that never has a key does not link this.
+    verify: fn(&Self, &str, &Binding<'_>) -> Option<Value>,
+}
 
-impl Binding {
-    pub(crate) fn new(
-        server: &str,
-        kind: &str,
-        target: &str,
-        caller: Option<&str>,
-        arguments: &str,
-    ) -> Self {
-        let exact = { TreeBudget::SMALL }.parse(arguments).ok().filter(is_exact);
-        let arguments = exact.unwrap_or_else(|| arguments.into());
-        Self(digest(json!([
-            FORMAT, server, kind, target, caller, arguments
-        ])))
+impl Key {
+    fn new(secret: Vec<u8>) -> Self {
+        let verify = |key: &Self, state: &str, binding: &Binding<'_>| {
+            let (payload, tag) = state.split_once('.')?;
+            let tag = BASE64.decode(tag).ok()?.try_into().ok()?;
+            HMAC::verify(binding.message(payload), &key.secret, &tag).then_some(())?;
+            serde_json::from_slice(&BASE64.decode(payload).ok()?).ok()
+        };
+        Self { secret, verify }
     }
+}
 
+/// The request that a state belongs to.
+pub(crate) struct Binding<'a> {
+    pub(crate) server: &'a str,
+    pub(crate) kind: &'a str,
+    pub(crate) target: &'a str,
+    pub(crate) caller: Option<&'a str>,
+    pub(crate) arguments: &'a str,
+}
+
+impl Binding<'_> {
     fn message(&self, payload: &str) -> String {
-        format!("{}.{payload}", self.0)
+        let exact = { TreeBudget::SMALL }.parse(self.arguments).ok();
+        let arguments = exact.filter(is_exact).unwrap_or_else(|| self.arguments.into());
+        let (server, kind, target, caller) = (self.server, self.kind, self.target, self.caller);
+        let request = digest(json!([FORMAT, server, kind, target, caller, arguments]));
+        format!("{request}.{payload}")
     }
 }
 
@@ -82,7 +96,7 @@ impl Signer {
                 key.len()
             ));
         }
-        self.key = OnceLock::from(Ok(key.to_vec()));
+        self.key = OnceLock::from(Ok(Key::new(key.to_vec())));
         Ok(())
     }
 
@@ -96,30 +110,25 @@ impl Signer {
         &self,
         contents: Value,
         expires: Option<u64>,
-        binding: &Binding,
+        binding: &Binding<'_>,
     ) -> Result<String, String> {
         let expires = expires.unwrap_or_else(|| milliseconds(now().saturating_add(self.ttl)));
         let payload = BASE64.encode(json!({"expires": expires, "contents": contents}).to_string());
-        let tag = HMAC::mac(binding.message(&payload), self.key()?);
+        let tag = HMAC::mac(binding.message(&payload), &self.key()?.secret);
         Ok(format!("{payload}.{}", BASE64.encode(tag)))
     }
 
     /// The contents and the expiry of a state that this server made for this very request.
-    pub(crate) fn open(&self, state: &str, binding: &Binding) -> Result<(Value, u64)> {
+    pub(crate) fn open(&self, state: &str, binding: &Binding<'_>) -> Result<(Value, u64)> {
         let refused = |reason: &str| {
             let advice = "send the request again without it";
             Error::protocol(RpcError::invalid_params(format!(
                 "`requestState` {reason}: {advice}"
             )))
         };
-        let key = self.key().map_err(Error::internal)?;
-        let authentic = || {
-            let (payload, tag) = state.split_once('.')?;
-            let tag = BASE64.decode(tag).ok()?.try_into().ok()?;
-            HMAC::verify(binding.message(payload), key, &tag).then_some(())?;
-            serde_json::from_slice::<Value>(&BASE64.decode(payload).ok()?).ok()
-        };
-        let mut payload = authentic()
+        let key = self.key.get().and_then(|key| key.as_ref().ok());
+        let mut payload = key
+            .and_then(|key| (key.verify)(key, state, binding))
             .ok_or_else(|| refused("was altered, or belongs to another request or process"))?;
         let expires = payload["expires"]
             .as_u64()
@@ -130,15 +139,15 @@ impl Signer {
         ))
     }
 
-    fn key(&self) -> Result<&[u8], String> {
+    fn key(&self) -> Result<&Key, String> {
         let random = || {
             let mut key = vec![0; KEY_BYTES];
             getrandom::fill(&mut key).map_err(|error| format!("no random key: {error}"))?;
-            Ok(key)
+            Ok(Key::new(key))
         };
         self.key
             .get_or_init(random)
-            .as_deref()
+            .as_ref()
             .map_err(String::clone)
     }
 }
@@ -171,7 +180,10 @@ mod tests {
 
     #[test]
     fn a_binding_ignores_the_spelling_of_arguments_but_no_digit() {
-        let binding = |arguments| Binding::new("test", "tool", "", None, arguments).0;
+        let binding = |arguments| {
+            let (server, kind, target, caller) = ("test", "tool", "", None);
+            Binding { server, kind, target, caller, arguments }.message("")
+        };
         assert_eq!(
             binding(r#"{"a":"é","b":[1]}"#),
             binding(r#"{ "b": [1], "a": "\u00e9" }"#)

@@ -3,6 +3,7 @@
 //! Where two branches of a schema lead to one rule, working a result out again for each would take
 //! time that doubles with every level.
 
+use std::collections::BinaryHeap;
 use std::hash::Hash;
 
 use foldhash::HashMap;
@@ -27,8 +28,8 @@ impl<K: Eq + Hash, V: Clone> Memo<K, V> {
     /// When it is full, the cheaper half is forgotten.
     pub(super) fn insert(&mut self, key: K, value: V, cost: usize) {
         if self.0.len() >= MOST_ENTRIES {
-            let mut costs: Vec<_> = self.0.values().map(|&(_, cost)| cost).collect();
-            let median = *costs.select_nth_unstable(MOST_ENTRIES / 2).1;
+            let costs: BinaryHeap<_> = self.0.values().map(|&(_, cost)| cost).collect();
+            let median = costs.into_sorted_vec()[MOST_ENTRIES / 2];
             self.0.retain(|_, &mut (_, cost)| cost > median);
         }
         self.0.insert(key, (value, cost));

@@ -1,6 +1,7 @@
 //! From JSON text that is known to be valid to a [`Json`].
 
 use std::borrow::Cow;
+use std::cmp::Ordering;
 use std::hash::BuildHasher;
 use std::sync::Arc;
 
@@ -74,13 +75,15 @@ fn respelt(string: Quoted<'_>) -> Option<Cow<'_, str>> {
     })
 }
 
-/// `keys` has the hash and the offset of each key. Sorting those takes a fraction of the memory
-/// that a set of the keys would.
-fn without_repeated_keys(object: Json, mut keys: Vec<(u32, u32)>) -> Json {
+/// A key's hash, and its offset.
+type Key = (u32, u32);
+
+/// Sorting the `keys` takes a fraction of the memory that a set of them would.
+fn without_repeated_keys(object: Json, mut keys: Vec<Key>) -> Json {
     let key_at = |offset: u32| Cursor::new(&object.text()[offset as usize..]).skip();
     let by_key =
-        |a: &(u32, u32), b: &(u32, u32)| a.0.cmp(&b.0).then_with(|| key_at(a.1).cmp(&key_at(b.1)));
-    keys.sort_unstable_by(|a, b| by_key(a, b).then(a.cmp(b)));
+        |a: &Key, b: &Key| a.0.cmp(&b.0).then_with(|| key_at(a.1).cmp(&key_at(b.1)));
+    sort(&mut keys, &|a, b| by_key(a, b).then(a.cmp(b)));
     if keys
         .windows(2)
         .all(|pair| by_key(&pair[0], &pair[1]).is_ne())
@@ -92,6 +95,11 @@ fn without_repeated_keys(object: Json, mut keys: Vec<(u32, u32)>) -> Json {
         let is_same = |next| by_key(&keys[index], next).is_eq();
         keys[index].0 = keys.get(index + 1).is_some_and(is_same).into();
     }
-    keys.sort_unstable_by_key(|&(_, offset)| offset);
+    sort(&mut keys, &|a, b| a.1.cmp(&b.1));
     object.rewrite(|index, _, value| (keys[index].0 == 0).then(|| value.clone()))
+}
+
+/// Not generic, since each copy of the standard sort is ten kilobytes.
+fn sort(keys: &mut [Key], compare: &dyn Fn(&Key, &Key) -> Ordering) {
+    keys.sort_unstable_by(compare);
 }

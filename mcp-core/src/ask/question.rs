@@ -6,6 +6,7 @@ use std::pin::Pin;
 use serde_json::Value;
 
 use crate::ctx::Ctx;
+use crate::dispatch;
 use crate::values::{Ask, AskError, Capability};
 
 type Read<T> = Box<dyn FnOnce(Value) -> Result<T, AskError> + Send>;
@@ -88,6 +89,14 @@ impl<T: 'static> IntoFuture for Question<T> {
             let read = self.read?;
             read(self.ctx.ask(self.ask).await?)
         })
+    }
+}
+
+impl Ctx {
+    pub(crate) async fn ask(&self, ask: Ask) -> Result<Value, AskError> {
+        self.require(ask.kind)?;
+        let _waiting = self.context().wait_for_answer();
+        dispatch::put(&self.sink, ask).await
     }
 }
 

@@ -172,7 +172,7 @@ impl Context {
     }
 
     /// Adds to [`Self::time_waited`] until the guard is dropped.
-    pub(super) fn wait_for_answer(&self) -> impl Drop {
+    pub(crate) fn wait_for_answer(&self) -> impl Drop {
         struct Waiting<'a>(&'a Context);
 
         impl Drop for Waiting<'_> {

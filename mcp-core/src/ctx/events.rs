@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::Ctx;
 use crate::sealed::Sealed;
-use crate::values::{Ask, AskError, Capability, LogLevel};
+use crate::values::{AskError, Capability, LogLevel};
 
 /// A number that progress is counted in: any integer or float.
 pub trait Amount: Copy + Send + Sealed {
@@ -118,11 +118,5 @@ impl Ctx {
             return Err(AskError::Unsupported(kind));
         }
         Ok(())
-    }
-
-    pub(crate) async fn ask(&self, ask: Ask) -> Result<Value, AskError> {
-        self.require(ask.kind)?;
-        let _waiting = self.context().wait_for_answer();
-        Arc::clone(&self.sink).ask(ask).await
     }
 }

@@ -1,5 +1,6 @@
 //! Where a call's events go.
 
+use std::any::Any;
 use std::future::ready;
 use std::sync::Arc;
 
@@ -14,7 +15,7 @@ use crate::values::{Ask, AskError, LogLevel};
 /// Takes what a handler says while it runs. A `Ctx` is a handle to one.
 ///
 /// It owns the call's context, so that the two are one allocation. By default nobody listens.
-pub(crate) trait Sink: Send + Sync + 'static {
+pub(crate) trait Sink: Any + Send + Sync {
     fn context(&self) -> &Context;
 
     fn progress(self: Arc<Self>, _done: f64, _total: Option<f64>, _message: &str) {}
@@ -23,6 +24,7 @@ pub(crate) trait Sink: Send + Sync + 'static {
         Box::pin(ready(()))
     }
 
+    /// Call `dispatch::put`, which knows the one sink that answers without this.
     fn ask(self: Arc<Self>, _ask: Ask) -> BoxFuture<Result<Value, AskError>> {
         Box::pin(ready(Err(AskError::Closed)))
     }

@@ -11,12 +11,11 @@ use super::record::{Record, log_refusal};
 use super::rounds::Rounds;
 use super::transport::{Outbox, Reply, wait_for_room};
 use crate::ctx::{Context, Sink};
-use crate::protocol::{Features, Output, changes, notifications, questions};
-use crate::schema::InOrder;
+use crate::protocol::{Features, Output, changes, notifications};
 use crate::server::Watch;
 use crate::sync::{BoxFuture, lock, unless};
-use crate::values::{Access, Ask, AskError, LogLevel, Outcome};
-use crate::wire::{self, RequestId, RpcError};
+use crate::values::{Access, LogLevel, Outcome};
+use crate::wire::{RequestId, RpcError};
 
 pub(super) struct Responder {
     pub(super) context: Context,
@@ -24,7 +23,7 @@ pub(super) struct Responder {
     pub(super) id: RequestId,
     progress_token: Option<RequestId>,
     record: Option<Box<Record>>,
-    in_flight: Arc<InFlight<Self>>,
+    pub(super) in_flight: Arc<InFlight<Self>>,
     state: Mutex<State>,
 }
 
@@ -101,6 +100,11 @@ impl Responder {
     pub(super) async fn room(&self) {
         let room = wait_for_room(|| lock(&self.state).outbox.as_ref()?.congestion());
         unless(self.context.ended(), room).await;
+    }
+
+    /// Completes when the client has dropped the request's stream. `None` if the request is over.
+    pub(super) fn closed(&self) -> Option<BoxFuture<()>> {
+        Some(lock(&self.state).outbox.as_ref()?.closed())
     }
 
     pub(super) fn flush_changes(&self) {
@@ -183,59 +187,6 @@ impl Responder {
             progress.flush(&**outbox);
         }
     }
-
-    async fn ask_in_rounds(self: Arc<Self>, ask: Ask) -> Result<Value, AskError> {
-        if let Some(answer) = self.with_rounds(|rounds| rounds.answer_or_note(ask)) {
-            return Ok(answer);
-        }
-        // The handler is dropped here. Only work that it has spawned lives past that.
-        self.context.suspend();
-        self.context.ended().await;
-        Err(AskError::Closed)
-    }
-
-    async fn ask_by_request(self: Arc<Self>, ask: Ask) -> Result<Value, AskError> {
-        /// Tells the client to take the question down if the handler stops waiting for it.
-        struct Withdraw<'a>(&'a Responder, RequestId);
-
-        impl Drop for Withdraw<'_> {
-            fn drop(&mut self) {
-                if self.0.in_flight.close_question(&self.1).is_some() {
-                    self.0.send(notifications::cancelled(&self.1));
-                }
-            }
-        }
-
-        let (kind, mut params) = (ask.kind, ask.params);
-        let (serial, answer) = self.in_flight.open_question().ok_or(AskError::Closed)?;
-        let id = RequestId::Integer(serial);
-        questions::adapt_question(kind, &mut params, self.context.revision)
-            .inspect_err(|_| _ = self.in_flight.close_question(&id))?;
-        self.send(wire::request_with(&id, kind.method(), &InOrder(&params)));
-        let _withdraw = Withdraw(&self, id);
-
-        // Nobody could answer on a stream that has gone, or be told what came of it.
-        let closed = lock(&self.state)
-            .outbox
-            .as_ref()
-            .map(|outbox| outbox.closed());
-        let closed = closed.ok_or(AskError::Closed)?;
-        let gone = async {
-            unless(self.context.ended(), closed).await;
-            self.cancel();
-        };
-        // Without a limit, a client that never answers would keep the call's slot for ever.
-        let limit = self.context.server.inner.signer.ttl;
-        let answer = tokio::time::timeout(limit, unless(gone, answer)).await;
-        let answer = answer.or(Err(AskError::TimedOut))?.and_then(Result::ok);
-        match answer.ok_or(AskError::Closed)?.map_err(AskError::Client)? {
-            answer if kind.is_answered_by(&answer) => Ok(answer),
-            _ => Err(AskError::InvalidAnswer(format!(
-                "- it is not a result of `{}`",
-                kind.method()
-            ))),
-        }
-    }
 }
 
 impl Sink for Responder {
@@ -264,13 +215,6 @@ impl Sink for Responder {
             self.room().await;
             self.send(message);
         })
-    }
-
-    fn ask(self: Arc<Self>, ask: Ask) -> BoxFuture<Result<Value, AskError>> {
-        match Features::of(self.context.revision).server_requests {
-            true => Box::pin(self.ask_by_request(ask)),
-            false => Box::pin(self.ask_in_rounds(ask)),
-        }
     }
 
     fn rounds_answered(&self) -> usize {

@@ -2,10 +2,9 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::ask::free_key;
 use crate::ctx::Context;
 use crate::error::{Error, Result};
-use crate::protocol::{Features, Output, Revision};
+use crate::protocol::{Features, Output, Revision, free_key};
 use crate::signer::Binding;
 use crate::values::{Ask, Capability};
 use crate::wire::{self, Params, RpcError};
@@ -53,7 +52,11 @@ pub(super) struct Rounds {
     expires: Option<u64>,
     /// How many rounds of this call have brought an answer. The client cannot forge this.
     pub(super) answered: usize,
+    /// Set by a question, so that a server that asks none links no signing.
+    sign: Option<Sign>,
 }
+
+type Sign = fn(Rounds, &Context, &str) -> Result<Output>;
 
 struct Asked {
     key: String,
@@ -135,6 +138,7 @@ impl Rounds {
         if answer.is_none() {
             let question = json!({"method": ask.kind.method(), "params": ask.params});
             self.unanswered.insert(key.clone(), question);
+            self.sign = Some(Self::sign);
         }
         self.asked.push(Asked {
             key,
@@ -148,6 +152,11 @@ impl Rounds {
 
     /// The `inputRequests` and the `requestState` that end this round.
     pub(super) fn suspend(self, context: &Context, kind: &str) -> Result<Output> {
+        let sign = (self.sign).ok_or_else(|| Error::internal("no question is open"))?;
+        sign(self, context, kind)
+    }
+
+    fn sign(self, context: &Context, kind: &str) -> Result<Output> {
         let asked: Value = self.asked.into_iter().map(Asked::into_json).collect();
         let contents = json!({"asked": asked, "answered": self.answered});
         let signer = &context.server.inner.signer;
@@ -159,8 +168,12 @@ impl Rounds {
     }
 }
 
-fn binding(context: &Context, kind: &str) -> Binding {
-    let (server, caller) = (context.server.name(), context.access.caller());
-    let caller = caller.map(|caller| caller.subject());
-    Binding::new(server, kind, context.target(), caller, context.arguments())
+fn binding<'a>(context: &'a Context, kind: &'a str) -> Binding<'a> {
+    Binding {
+        server: context.server.name(),
+        kind,
+        target: context.target(),
+        caller: context.access.caller().map(|caller| caller.subject()),
+        arguments: context.arguments(),
+    }
 }

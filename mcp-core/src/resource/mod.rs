@@ -4,6 +4,7 @@ mod app;
 mod part;
 mod returned;
 mod template;
+mod variables;
 
 use std::fmt;
 
@@ -14,6 +15,7 @@ use serde_json::{Value, json};
 pub use app::{App, AppPermission};
 pub use returned::IntoResourceContents;
 pub(crate) use template::{MAX_URI_BYTES, Template};
+use variables::Variables;
 
 use crate::arguments::Means;
 use crate::arguments::Reader;
@@ -47,9 +49,7 @@ pub struct Resource {
     pub(crate) definition: Definition,
     pub(crate) uri: String,
     /// Absent for a fixed URI.
-    pub(crate) template: Option<Template>,
-    /// Reads the variables as the handler does.
-    reader: Option<Reader>,
+    pub(crate) template: Option<Box<dyn Variables>>,
     pub(crate) cache: Cache,
     pub(crate) completers: Completers,
     pub(crate) lister: Option<Handler<Vec<ResourceLink>>>,
@@ -138,23 +138,13 @@ impl Resource {
     /// The variables of `uri`, as an object of strings, if this serves it.
     pub(crate) fn variables(&self, uri: &str) -> Option<Value> {
         match &self.template {
-            Some(template) => template.matches(uri),
+            Some(template) => template.find_in(uri),
             None => (self.uri == uri).then(|| json!({})),
         }
     }
 
     pub(crate) fn is_visible_at(&self, viewer: &Ctx, uri: Option<&str>, variables: &Value) -> bool {
-        // `7.0` is the number 7 to the handler, so it must be to a rule.
-        let read =
-            (self.reader.as_ref()).and_then(|reader| reader.read(&variables.to_string()).ok());
-        let mut variables: Value = read.unwrap_or_else(|| variables.clone());
-        let values = variables
-            .as_object_mut()
-            .into_iter()
-            .flat_map(|all| all.values_mut());
-        for value in values.filter(|value| !value.is_string() && !value.is_null()) {
-            *value = value.to_string().into();
-        }
+        let variables = (self.template.as_ref()).map_or(Value::Null, |it| it.as_read(variables));
         self.is_visible_as(
             viewer,
             &Entry {
@@ -284,8 +274,7 @@ fn assemble(
     Resource {
         definition,
         uri,
-        template,
-        reader,
+        template: template.map(|template| Box::new((template, reader)) as _),
         cache: Cache::default(),
         completers,
         lister: None,

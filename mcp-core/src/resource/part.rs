@@ -55,7 +55,6 @@ impl Resource {
             definition,
             uri: uri.into(),
             template: None,
-            reader: None,
             cache: self.cache,
             completers: Completers::of_schema(&serde_json::Value::Null),
             lister: None,

@@ -3,6 +3,7 @@
 use schemars::Schema;
 use serde_json::{Value, json};
 
+use super::marks;
 use super::walk::{self, Object};
 
 const TITLE_IS_GENERATED: &str = "x-title-is-generated";
@@ -15,10 +16,20 @@ pub(super) fn mark_title(mut schema: Schema, type_name: &str) -> Schema {
     schema
 }
 
-pub(super) fn remove_title(root: &mut Object) {
-    if root.remove(TITLE_IS_GENERATED).is_some() {
-        root.remove("title");
+/// Removes, at every depth, what nobody asked to have published.
+pub(super) fn tidy(schema: &mut Object) {
+    if schema.remove(TITLE_IS_GENERATED).is_some() {
+        schema.remove("title");
     }
+    for keyword in ["$schema", marks::TAKES_NULL, marks::HIDES_VARIANTS] {
+        schema.remove(keyword);
+    }
+    open(schema);
+    walk::each_mut(schema, |_, _, child| {
+        if let Value::Object(child) = child {
+            tidy(child);
+        }
+    });
 }
 
 /// serde spells a flattened unit variant `{"Name": null}`. schemars knows, but not of a variant
@@ -47,7 +58,7 @@ pub(super) fn correct_flattened_variants(schema: &mut Value, is_part_of_object: 
 
 /// Removes the `additionalProperties: false` that schemars writes unasked: on the variants of an
 /// externally tagged enum, and on a map whose keys are an enum.
-pub(super) fn open(schema: &mut Object) {
+fn open(schema: &mut Object) {
     if walk::is_closed(schema) && is_map_from_enum(schema) {
         schema.remove("additionalProperties");
     }

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use super::combine::absorb;
+use super::generated;
 use super::walk::{self, Object, Resolver};
-use super::{generated, marks};
 
 /// A type with more subschemas than this is not copied to several places. Without a limit,
 /// thirty types that each hold the next one twice would make a billion copies.
@@ -84,8 +84,9 @@ impl Inliner<'_> {
             let mut body = walk::into_object(self.resolver.resolve(reference)?.clone());
             if reference == "#" {
                 body.remove("$defs");
-                generated::remove_title(&mut body);
             }
+            // Now, while what schemars closed by itself can still be told by its shape.
+            generated::tidy(&mut body);
             self.expanded.insert(reference.to_owned(), None);
             self.expand(&mut body);
             self.expanded.insert(reference.to_owned(), Some(body));
@@ -102,11 +103,6 @@ impl Inliner<'_> {
     }
 
     fn expand(&mut self, schema: &mut Object) {
-        for keyword in ["$schema", marks::TAKES_NULL, marks::HIDES_VARIANTS] {
-            schema.remove(keyword);
-        }
-        // Now, while what schemars closed by itself can still be told by its shape.
-        generated::open(schema);
         walk::each_mut(schema, |_, _, child| {
             if let Value::Object(child) = child {
                 self.expand(child);

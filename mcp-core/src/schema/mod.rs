@@ -78,6 +78,16 @@ pub(crate) fn input(exact: &Value) -> Result<Value, String> {
     Ok(publish(inlined, Nulls::Drop))
 }
 
+/// [`input`], in far less code, for a struct whose fields need no reference.
+pub(crate) fn plain_input(exact: &Value) -> Result<Value, String> {
+    let mut root = walk::into_object(exact.clone());
+    generated::tidy(&mut root);
+    root.entry("properties").or_insert(json!({}));
+    let mut schema = root.into();
+    portable::rewrite(&mut schema, Nulls::Drop);
+    Ok(schema)
+}
+
 /// The output schema to publish.
 pub(crate) struct Output {
     pub schema: Value,

@@ -8,7 +8,7 @@ use tokio::time::{Instant, sleep, sleep_until, timeout};
 use super::RETRY_PAUSE;
 use super::ending::Ending;
 use super::run::Run;
-use crate::ask::free_key;
+use crate::protocol::free_key;
 use crate::backend::{QuestionState, TaskQuestion, TaskRecord};
 use crate::server::Stopping;
 use crate::signer::now_in_milliseconds;

@@ -236,7 +236,7 @@ impl ToolBuilder {
         F: Future<Output = Result<T>> + Send + 'static,
         T: IntoToolOutput<Shape>,
     {
-        let is_wrapped = self.describe_output(T::describe());
+        let is_wrapped = T::describe().is_some_and(|describe| self.describe_output(describe));
         let starts_task = self
             .definition
             .task
@@ -257,10 +257,7 @@ impl ToolBuilder {
     }
 
     /// Publishes the return type's schema. Returns whether results need wrapping to fit it.
-    fn describe_output(&mut self, describe: Option<Describe>) -> bool {
-        let Some(describe) = describe else {
-            return false;
-        };
+    fn describe_output(&mut self, describe: Describe) -> bool {
         let exact = schema::exact(describe, Contract::Serialize);
         if exact["title"]
             .as_str()

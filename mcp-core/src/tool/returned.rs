@@ -106,6 +106,8 @@ impl IntoToolOutput<Content> for Vec<Content> {
 /// Stable Rust has no specialization, so the types without a schema are told by their ids.
 macro_rules! plain_types {
     ($($number:ty),*; $($displayed:ty),*) => {
+        // Inlined, so that a server with plain results links nothing for output schemas.
+        #[inline(always)]
         fn is_plain(id: TypeId) -> bool {
             let special = [TypeId::of::<String>(), TypeId::of::<f64>(), TypeId::of::<()>(), TypeId::of::<Value>()];
             $(id == TypeId::of::<$number>() ||)* special.contains(&id) $(|| id == TypeId::of::<$displayed>())*
