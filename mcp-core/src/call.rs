@@ -18,18 +18,6 @@ pub(crate) enum Outcome<T> {
     Cancelled,
 }
 
-impl<T> Outcome<T> {
-    #[inline]
-    pub(crate) fn map<U>(self, convert: impl FnOnce(T) -> U) -> Outcome<U> {
-        match self {
-            Self::Returned(result) => Outcome::Returned(result.map(convert)),
-            Self::Panicked => Outcome::Panicked,
-            Self::Suspended => Outcome::Suspended,
-            Self::Cancelled => Outcome::Cancelled,
-        }
-    }
-}
-
 /// Runs the future that `start` makes. It is dropped before the outcome is given.
 pub(crate) async fn run<T, F>(context: &Context, start: impl FnOnce() -> F) -> Outcome<T>
 where

@@ -63,7 +63,9 @@ pub(crate) struct Binding<'a> {
 impl Binding<'_> {
     fn message(&self, payload: &str) -> String {
         let exact = { TreeBudget::SMALL }.parse(self.arguments).ok();
-        let arguments = exact.filter(is_exact).unwrap_or_else(|| self.arguments.into());
+        let arguments = exact
+            .filter(is_exact)
+            .unwrap_or_else(|| self.arguments.into());
         let (server, kind, target, caller) = (self.server, self.kind, self.target, self.caller);
         let request = digest(json!([FORMAT, server, kind, target, caller, arguments]));
         format!("{request}.{payload}")
@@ -145,10 +147,7 @@ impl Signer {
             getrandom::fill(&mut key).map_err(|error| format!("no random key: {error}"))?;
             Ok(Key::new(key))
         };
-        self.key
-            .get_or_init(random)
-            .as_ref()
-            .map_err(String::clone)
+        self.key.get_or_init(random).as_ref().map_err(String::clone)
     }
 }
 
@@ -182,7 +181,14 @@ mod tests {
     fn a_binding_ignores_the_spelling_of_arguments_but_no_digit() {
         let binding = |arguments| {
             let (server, kind, target, caller) = ("test", "tool", "", None);
-            Binding { server, kind, target, caller, arguments }.message("")
+            Binding {
+                server,
+                kind,
+                target,
+                caller,
+                arguments,
+            }
+            .message("")
         };
         assert_eq!(
             binding(r#"{"a":"é","b":[1]}"#),

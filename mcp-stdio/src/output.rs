@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::io::{self, ErrorKind, Write};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::Duration;
 
@@ -27,6 +28,8 @@ thread_local! {
 pub(crate) struct Output {
     this: Weak<Self>,
     state: Mutex<State>,
+    /// Whether the last message left much unwritten. The reader asks at each line, without the lock.
+    was_congested: AtomicBool,
     /// Wakes the writer thread.
     appended: Condvar,
     /// These two wake the threads and the tasks that wait for writing to get on.
@@ -70,6 +73,7 @@ impl Output {
         Arc::new_cyclic(|this| Self {
             this: this.clone(),
             state,
+            was_congested: AtomicBool::new(false),
             appended: Condvar::new(),
             written: Condvar::new(),
             eased: Arc::default(),
@@ -100,7 +104,7 @@ impl Output {
     /// Waits while much is unwritten. Fails the output if a client that has left reads nothing.
     pub(crate) fn wait_for_room(&self, has_left: impl Fn() -> bool) {
         let is_congested = |state: &State| state.pending.len() > CONGESTED;
-        if is_congested(&lock(&self.state)) {
+        if self.was_congested.load(Relaxed) && is_congested(&lock(&self.state)) {
             block_in_place(|| self.wait_while(is_congested, has_left));
         }
     }
@@ -125,6 +129,7 @@ impl Output {
             state.pending.extend_from_slice(&message);
         }
         state.pending.push(b'\n');
+        (self.was_congested).store(state.pending.len() > CONGESTED, Relaxed);
         if !will_flush {
             self.wake_writer(&mut state);
         }

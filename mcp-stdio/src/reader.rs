@@ -31,7 +31,9 @@ const SLOW_POLL: Duration = Duration::from_micros(200);
 /// Replies wait so long for the rest of their read, so that the client can work while we do.
 const HOLD: Duration = Duration::from_micros(50);
 /// Fewer replies than this are not worth a write of their own, unless one of them was slow.
-const BATCH: u64 = 16;
+const LEAST_BATCH: u64 = 16;
+/// A client that is far ahead loses nothing by fewer writes: a batch grows by one for so many bytes read.
+const BYTES_FOR_EACH: u64 = 512;
 /// One slow poll may only mean that the thread was preempted. A second within so many does not.
 const SLOW_POLL_MEMORY: u64 = 16;
 /// How many calls in a row must end at their first poll before the reader becomes a task.
@@ -56,6 +58,8 @@ pub(crate) struct Input {
     last_slow: Option<u64>,
     /// How many had been polled at the last flush.
     flushed: u64,
+    /// How many replies are worth a write.
+    batch: u64,
     /// Since the last flush: when the last call ended, and when the replies are due.
     unflushed: Option<(Instant, Instant)>,
 }
@@ -69,13 +73,17 @@ impl Input {
             polled: 0,
             last_slow: None,
             flushed: 0,
+            batch: LEAST_BATCH,
             unflushed: None,
         })
     }
 
     fn fill(&mut self) -> io::Result<()> {
         match block_in_place(|| self.stream.read(self.lines.spare())) {
-            Ok(count) => self.lines.filled(count),
+            Ok(count) => {
+                self.batch = LEAST_BATCH.max(count as u64 / BYTES_FOR_EACH);
+                self.lines.filled(count);
+            }
             Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
             Err(error) => return Err(error),
         }
@@ -184,7 +192,7 @@ fn read_in_task(
             spawn(session, input);
             return unfinished;
         }
-        if took.is_some_and(|took| took > HOLD || input.polled - input.flushed >= BATCH) {
+        if took.is_some_and(|took| took > HOLD || input.polled - input.flushed >= input.batch) {
             input = flush(session, input)?;
         }
     }

@@ -81,8 +81,7 @@ type Key = (u32, u32);
 /// Sorting the `keys` takes a fraction of the memory that a set of them would.
 fn without_repeated_keys(object: Json, mut keys: Vec<Key>) -> Json {
     let key_at = |offset: u32| Cursor::new(&object.text()[offset as usize..]).skip();
-    let by_key =
-        |a: &Key, b: &Key| a.0.cmp(&b.0).then_with(|| key_at(a.1).cmp(&key_at(b.1)));
+    let by_key = |a: &Key, b: &Key| a.0.cmp(&b.0).then_with(|| key_at(a.1).cmp(&key_at(b.1)));
     sort(&mut keys, &|a, b| by_key(a, b).then(a.cmp(b)));
     if keys
         .windows(2)

@@ -2,7 +2,7 @@
 
 use std::any::Any;
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
@@ -38,6 +38,7 @@ pub(crate) struct Texts {
 }
 
 impl Texts {
+    #[inline]
     pub(crate) fn new(target: &str, arguments: &str, meta: Option<&str>) -> Self {
         let meta = meta.unwrap_or_default();
         let mut all = String::with_capacity(target.len() + arguments.len() + meta.len());
@@ -57,12 +58,16 @@ pub(crate) struct Handshake {
     pub(crate) capabilities: Box<str>,
 }
 
+const OVER: u8 = 1;
+const SUSPENDED: u8 = 2;
+/// Someone has waited for one of the others. For most calls nobody does.
+const WATCHED: u8 = 4;
+
 #[derive(Default)]
 pub(crate) struct Status {
-    is_over: AtomicBool,
-    is_suspended: AtomicBool,
+    flags: AtomicU8,
     changed: Notify,
-    slot_guards: AtomicUsize,
+    slot_holders: AtomicUsize,
     has_slot: AtomicBool,
     is_refused: AtomicBool,
     questions: Mutex<Questions>,
@@ -128,17 +133,17 @@ impl Context {
     }
 
     pub(crate) fn is_over(&self) -> bool {
-        self.status.is_over.load(Ordering::Acquire)
+        self.status.flags.load(Ordering::Acquire) & OVER != 0
     }
 
     /// Nobody waits for the call any more.
     pub(crate) fn end(&self) {
-        self.signal(&self.status.is_over);
+        self.signal(OVER);
     }
 
     /// Stops the handler at its next wait, to run it again later.
     pub(crate) fn suspend(&self) {
-        self.signal(&self.status.is_suspended);
+        self.signal(SUSPENDED);
     }
 
     /// A limit of ours has turned the call away, with an error that says so.
@@ -151,13 +156,12 @@ impl Context {
     }
 
     pub(crate) async fn ended(&self) {
-        self.until(|| self.is_over()).await;
+        self.until(OVER).await;
     }
 
     /// Completes once the call has ended or is suspended.
     pub(crate) async fn interrupted(&self) {
-        self.until(|| self.is_over() || self.status.is_suspended.load(Ordering::Acquire))
-            .await;
+        self.until(OVER | SUSPENDED).await;
     }
 
     pub(crate) fn questions(&self) -> MutexGuard<'_, Questions> {
@@ -190,15 +194,34 @@ impl Context {
         Waiting(self)
     }
 
-    fn signal(&self, flag: &AtomicBool) {
-        flag.store(true, Ordering::Release);
-        self.status.changed.notify_waiters();
+    /// The call has been admitted, and holds its bytes.
+    pub(crate) fn set_admitted(&self) {
+        self.status.slot_holders.store(1, Ordering::Release);
     }
 
-    async fn until(&self, holds: impl Fn() -> bool) {
+    /// The call has acquired its slot.
+    pub(crate) fn set_running(&self) {
+        self.status.has_slot.store(true, Ordering::Release);
+    }
+
+    /// Gives back the call's bytes and slot, unless a [`SlotGuard`] still holds them.
+    pub(crate) fn release_slot(&self) {
+        if self.status.slot_holders.fetch_sub(1, Ordering::AcqRel) == 1 {
+            let has_slot = self.status.has_slot.load(Ordering::Acquire);
+            (self.server.inner.slots).release(&self.access, self.size, has_slot);
+        }
+    }
+
+    fn signal(&self, flag: u8) {
+        if self.status.flags.fetch_or(flag, Ordering::AcqRel) & WATCHED != 0 {
+            self.status.changed.notify_waiters();
+        }
+    }
+
+    async fn until(&self, any_of: u8) {
         loop {
             let changed = self.status.changed.notified();
-            if holds() {
+            if self.status.flags.fetch_or(WATCHED, Ordering::AcqRel) & any_of != 0 {
                 return;
             }
             changed.await;
@@ -206,39 +229,20 @@ impl Context {
     }
 }
 
-/// Keeps a call's bytes and slot taken. Blocking work holds one too, as it outlives a cancellation.
-pub(crate) struct SlotGuard(Arc<dyn Sink>);
+/// Keeps a call's bytes and slot taken for blocking work, which outlives a cancellation.
+pub(super) struct SlotGuard(Arc<dyn Sink>);
 
 impl SlotGuard {
-    /// For a call that has just been admitted.
-    pub(crate) fn first(sink: Arc<dyn Sink>) -> Self {
-        (sink.context().status.slot_guards).store(1, Ordering::Release);
-        Self(sink)
-    }
-
-    /// The call has acquired its slot.
-    pub(crate) fn set_running(&self) {
-        (self.0.context().status.has_slot).store(true, Ordering::Release);
-    }
-
     pub(super) fn share(sink: &Arc<dyn Sink>) -> Option<Self> {
-        let one_more = |guards| (guards > 0).then_some(guards + 1);
-        let guards = &sink.context().status.slot_guards;
-        let held = guards.fetch_update(Ordering::AcqRel, Ordering::Acquire, one_more);
+        let one_more = |holders| (holders > 0).then_some(holders + 1);
+        let holders = &sink.context().status.slot_holders;
+        let held = holders.fetch_update(Ordering::AcqRel, Ordering::Acquire, one_more);
         held.ok().map(|_| Self(Arc::clone(sink)))
     }
 }
 
 impl Drop for SlotGuard {
     fn drop(&mut self) {
-        let context = self.0.context();
-        if context.status.slot_guards.fetch_sub(1, Ordering::AcqRel) == 1 {
-            let has_slot = context.status.has_slot.load(Ordering::Acquire);
-            context
-                .server
-                .inner
-                .slots
-                .release(&context.access, context.size, has_slot);
-        }
+        self.0.context().release_slot();
     }
 }

@@ -11,7 +11,8 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-pub(crate) use context::{Context, Handshake, SlotGuard, Texts};
+use context::SlotGuard;
+pub(crate) use context::{Context, Handshake, Texts};
 pub use events::Amount;
 pub use peer::{ClientInfo, TraceContext};
 pub(crate) use sink::Sink;
@@ -269,6 +270,7 @@ impl Ctx {
         self.context().target()
     }
 
+    #[inline]
     pub(crate) fn raw_arguments(&self) -> &str {
         let replaced = self
             .overrides

@@ -10,7 +10,7 @@ use super::responder::Responder;
 use super::rounds::Retry;
 use super::started::Started;
 use crate::call;
-use crate::ctx::{Ctx, SlotGuard};
+use crate::ctx::Ctx;
 use crate::methods::Handler;
 use crate::protocol::changes;
 use crate::server::Admission;
@@ -19,7 +19,7 @@ use crate::values::Outcome;
 
 /// A request that has yet to start. Dropping it, or its task, cancels the request.
 pub struct Job {
-    responder: CancelOnDrop,
+    guard: Guard,
     /// Absent for a subscription.
     handler: Option<Handler>,
     retry: Option<Box<Retry>>,
@@ -29,12 +29,25 @@ pub struct Job {
 /// Runs a request and sends its reply. It must be polled in a tokio task, and never panics.
 pub type Task = BoxFuture<()>;
 
-struct CancelOnDrop(Arc<Responder>);
+/// Dropping it gives back what the request was admitted with, and cancels it unless it is over.
+struct Guard {
+    responder: Arc<Responder>,
+    is_admitted: bool,
+}
 
-impl Drop for CancelOnDrop {
+impl Guard {
+    fn release_slot(&mut self) {
+        if std::mem::take(&mut self.is_admitted) {
+            self.responder.context.release_slot();
+        }
+    }
+}
+
+impl Drop for Guard {
     fn drop(&mut self) {
-        if !self.0.context.is_over() {
-            self.0.cancel();
+        self.release_slot();
+        if !self.responder.context.is_over() {
+            self.responder.cancel();
         }
     }
 }
@@ -46,9 +59,11 @@ impl Job {
         retry: Option<Box<Retry>>,
         span: Span,
     ) -> Self {
-        let responder = CancelOnDrop(responder);
         Self {
-            responder,
+            guard: Guard {
+                responder,
+                is_admitted: false,
+            },
             handler,
             retry,
             span,
@@ -74,16 +89,16 @@ impl Job {
         wait: impl Fn(BoxFuture<()>, Instant) -> F,
     ) -> Option<Task> {
         let Self {
-            responder,
+            mut guard,
             handler,
             retry,
             span,
         } = self;
         // Subscriptions have a limit of their own, or they would crowd out the calls.
         let Some(handler) = handler else {
-            return Some(Box::pin(listen(responder).instrument(span)));
+            return Some(Box::pin(listen(guard).instrument(span)));
         };
-        let context = &responder.0.context;
+        let context = &guard.responder.context;
         let (slots, mut first_try) = (&context.server.inner.slots, None);
         let is_running = loop {
             match slots.admit(&context.access, context.size, &mut first_try) {
@@ -95,34 +110,33 @@ impl Job {
                     wait(room, until.into_std()).await;
                 }
                 Admission::Refused(error) => {
-                    span.in_scope(|| responder.0.refuse(error));
+                    span.in_scope(|| guard.responder.refuse(error));
                     return None;
                 }
             }
         };
-        let slot = SlotGuard::first(responder.0.clone());
+        context.set_admitted();
+        guard.is_admitted = true;
         if is_running {
-            slot.set_running();
-            return Some(Box::pin(
-                respond(responder, handler, retry, slot).instrument(span),
-            ));
+            context.set_running();
+            return Some(Box::pin(respond(guard, handler, retry).instrument(span)));
         }
         let in_line = async move {
-            let context = &responder.0.context;
+            let context = &guard.responder.context;
             match unless(context.ended(), context.server.inner.slots.acquire()).await {
-                Some(Ok(())) => slot.set_running(),
-                Some(Err(error)) => return responder.0.refuse(error),
+                Some(Ok(())) => context.set_running(),
+                Some(Err(error)) => return guard.responder.refuse(error),
                 None => return,
             }
             // Boxed, so that a long line holds little.
-            Box::pin(respond(responder, handler, retry, slot)).await;
+            Box::pin(respond(guard, handler, retry)).await;
         };
         Some(Box::pin(in_line.instrument(span)))
     }
 }
 
-async fn listen(guard: CancelOnDrop) {
-    let responder = &guard.0;
+async fn listen(guard: Guard) {
+    let responder = &guard.responder;
     let Some(watch) = &responder.subscription else {
         return;
     };
@@ -153,23 +167,15 @@ async fn listen(guard: CancelOnDrop) {
     unless::<Option<()>>(responder.context.ended(), unless(tasks, changes)).await;
 }
 
-async fn respond(
-    guard: CancelOnDrop,
-    handler: Handler,
-    retry: Option<Box<Retry>>,
-    slot: SlotGuard,
-) {
-    let (responder, kind, is_retry) = (&guard.0, handler.kind(), retry.is_some());
+async fn respond(mut guard: Guard, handler: Handler, retry: Option<Box<Retry>>) {
+    let (responder, kind, is_retry) = (&guard.responder, handler.kind(), retry.is_some());
     let context = &responder.context;
-    let start = || match retry {
-        None => Started::new(handler, responder),
-        Some(retry) => Started::resuming(handler, responder, *retry),
-    };
     let mut rest = None;
-    let outcome = call::run(context, start).await.map(|begun| {
-        rest = begun.1;
-        begun.0
-    });
+    let start = || match (retry, &mut rest) {
+        (None, rest) => Started::new(handler, responder, rest),
+        (Some(retry), rest) => Started::resuming(handler, responder, *retry, rest),
+    };
+    let outcome = call::run(context, start).await;
     let Some((outcome, reply)) = conclude_request(outcome, responder, kind, is_retry) else {
         return;
     };
@@ -177,7 +183,8 @@ async fn respond(
         Box::pin(tokio::time::sleep_until(due)).await;
     }
     // First, or a caller at their limit who calls again at once would be refused.
-    drop(slot);
+    guard.release_slot();
+    let responder = &guard.responder;
     let Some(rest) = rest else {
         return responder.reply(outcome, reply);
     };

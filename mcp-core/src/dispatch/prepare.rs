@@ -130,6 +130,7 @@ impl<'a> Prepared<'a> {
     }
 
     /// Refuses a call that the caller may not make, or whose arguments cannot be served.
+    #[inline]
     pub(super) fn check_call(&self, name: &str, arguments: &str) -> Result<(), Refusal> {
         if !self.transport.access.has_scopes(self.scopes()) {
             let scopes = self.scopes().join(" ");
@@ -150,13 +151,14 @@ impl<'a> Prepared<'a> {
     }
 
     /// Copies what a handler may ask for, since it outlives the line that the request came on.
-    pub(super) fn context(&self, target: &str, arguments: &str) -> Context {
+    #[inline(always)]
+    pub(super) fn context(&mut self, target: &str, arguments: &str) -> Context {
         let message = self.request.message;
         Context {
             server: self.request.session.server.clone(),
             revision: self.request.revision,
             texts: Texts::new(target, arguments, message.params.meta.map(Raw::get)),
-            handshake: self.negotiated.handshake.clone(),
+            handshake: self.negotiated.handshake.take(),
             log_level: self.negotiated.log_level,
             access: self.transport.access.clone(),
             attachment: self.transport.attachment.clone(),

@@ -36,6 +36,7 @@ struct State {
 
 impl Responder {
     /// Enters the request among those in flight. `None` if its id is taken.
+    #[inline]
     pub(super) fn register(
         context: Context,
         (id, progress_token): (&RequestId, Option<RequestId>),

@@ -15,16 +15,19 @@ use crate::sync::BoxFuture;
 use crate::tool::Call;
 use crate::values::ToolOutput;
 
+/// The rest of a call's work, once it has become a task.
+type Rest = Option<BoxFuture<()>>;
+
 /// Written by hand, since an `async` block would make every request carry the size of all cases.
-pub(super) enum Started {
+pub(super) enum Started<'a> {
     Tool(BoxFuture<Result<ToolOutput>>),
     Other(BoxFuture<Result<Output>>),
-    MayGoOn(BoxFuture<Result<Begun>>),
+    MayGoOn(BoxFuture<Result<Begun>>, &'a mut Rest),
 }
 
-impl Started {
+impl<'a> Started<'a> {
     #[inline]
-    pub(super) fn new(handler: Handler, responder: &Arc<Responder>) -> Self {
+    pub(super) fn new(handler: Handler, responder: &Arc<Responder>, rest: &'a mut Rest) -> Self {
         let (ctx, tasks) = (
             Ctx::new(responder.clone()),
             &responder.context.server.inner.tasks,
@@ -32,7 +35,7 @@ impl Started {
         match handler {
             Handler::Tool(tool) => match tool.definition.task.and_then(|_| tasks.get()) {
                 None => Self::Tool(Call::start(ctx, tool)),
-                Some(tasks) => Self::MayGoOn(Arc::clone(tasks).call(ctx, tool)),
+                Some(tasks) => Self::MayGoOn(Arc::clone(tasks).call(ctx, tool), rest),
             },
             Handler::Other(_, run) => Self::Other(run(ctx)),
         }
@@ -40,26 +43,32 @@ impl Started {
 
     /// With the answers that a retried request has brought, if its state is in order.
     #[cold]
-    pub(super) fn resuming(handler: Handler, responder: &Arc<Responder>, retry: Retry) -> Self {
+    pub(super) fn resuming(
+        handler: Handler,
+        responder: &Arc<Responder>,
+        retry: Retry,
+        rest: &'a mut Rest,
+    ) -> Self {
         match Rounds::resume(retry, &responder.context, handler.kind().as_str()) {
             Ok(resumed) => responder.with_rounds(|rounds| *rounds = resumed),
             Err(error) => return Self::Other(Box::pin(std::future::ready(Err(error)))),
         }
-        Self::new(handler, responder)
+        Self::new(handler, responder, rest)
     }
 }
 
-impl Future for Started {
-    type Output = Result<Begun>;
+impl Future for Started<'_> {
+    type Output = Result<Output>;
 
     #[inline]
-    fn poll(mut self: Pin<&mut Self>, task: &mut Context<'_>) -> Poll<Result<Begun>> {
+    fn poll(mut self: Pin<&mut Self>, task: &mut Context<'_>) -> Poll<Result<Output>> {
         match &mut *self {
-            Self::Tool(running) => {
-                (running.as_mut().poll(task)).map_ok(|it| (Output::Tool(it), None))
-            }
-            Self::Other(running) => running.as_mut().poll(task).map_ok(|it| (it, None)),
-            Self::MayGoOn(running) => running.as_mut().poll(task),
+            Self::Tool(running) => running.as_mut().poll(task).map_ok(Output::Tool),
+            Self::Other(running) => running.as_mut().poll(task),
+            Self::MayGoOn(running, rest) => running.as_mut().poll(task).map_ok(|begun| {
+                **rest = begun.1;
+                begun.0
+            }),
         }
     }
 }

@@ -141,6 +141,7 @@ impl<'a> Request<'a> {
     }
 }
 
+#[inline]
 fn text<'a>(raw: Option<Raw<'a>>, key: &str) -> Result<Cow<'a, str>, RpcError> {
     raw.and_then(wire::string)
         .ok_or_else(|| RpcError::invalid_params(format!("`{key}` must be a string")))

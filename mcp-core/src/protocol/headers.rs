@@ -74,7 +74,7 @@ pub fn mirrored_arguments(schema: &Value) -> Result<Vec<Mirrored>, String> {
         if let Some(name) = keywords.get(ANNOTATION) {
             found.push(annotated(schema, name, path.as_deref(), &found)?);
         }
-        walk::each_possible(keywords, |keyword, step, child| {
+        walk::each_possible(keywords, &mut |keyword, step, child| {
             let path = match (keyword, step, &path) {
                 _ if !child.is_object() => return,
                 ("properties", Step::Name(key), Some(path)) => Some([path, &[key][..]].concat()),

@@ -29,6 +29,7 @@ pub(crate) struct RequestMeta<'a> {
 }
 
 impl<'a> RequestMeta<'a> {
+    #[inline]
     pub(crate) fn parse(text: Option<&'a str>) -> Result<Self, RpcError> {
         let mut meta = Self::default();
         if let Some(text) = text {

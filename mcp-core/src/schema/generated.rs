@@ -25,7 +25,7 @@ pub(super) fn tidy(schema: &mut Object) {
         schema.remove(keyword);
     }
     open(schema);
-    walk::each_mut(schema, |_, _, child| {
+    walk::each_mut(schema, &mut |_, _, child| {
         if let Value::Object(child) = child {
             tidy(child);
         }
@@ -50,7 +50,7 @@ pub(super) fn correct_flattened_variants(schema: &mut Value, is_part_of_object: 
         })));
     }
     let is_object = is_part_of_object || walk::text(schema, "type") == Some("object");
-    walk::each_mut(schema, |keyword, _, child| {
+    walk::each_mut(schema, &mut |keyword, _, child| {
         let is_same_value = matches!(keyword, "oneOf" | "anyOf" | "allOf");
         correct_flattened_variants(child, is_object && is_same_value);
     });
@@ -62,7 +62,7 @@ fn open(schema: &mut Object) {
     if walk::is_closed(schema) && is_map_from_enum(schema) {
         schema.remove("additionalProperties");
     }
-    walk::each_mut(schema, |keyword, _, child| {
+    walk::each_mut(schema, &mut |keyword, _, child| {
         if let Value::Object(variant) = child
             && walk::UNIONS.contains(&keyword)
             && walk::is_closed(variant)

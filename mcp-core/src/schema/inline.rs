@@ -103,7 +103,7 @@ impl Inliner<'_> {
     }
 
     fn expand(&mut self, schema: &mut Object) {
-        walk::each_mut(schema, |_, _, child| {
+        walk::each_mut(schema, &mut |_, _, child| {
             if let Value::Object(child) = child {
                 self.expand(child);
             }

@@ -43,7 +43,7 @@ fn record_at(schema: &mut Value, opposite: &Value, keeps_order: bool) -> Run {
     let (mut runs, mut own) = (Vec::new(), Vec::new());
     // The variants of a flattened enum stay together, where the enum was declared.
     let mut variants = Run::default();
-    walk::each_mut(schema, |keyword, step, child| {
+    walk::each_mut(schema, &mut |keyword, step, child| {
         let opposite = match step {
             Step::Only => &opposite[keyword],
             Step::Index(index) => &opposite[keyword][index],

@@ -23,21 +23,24 @@ pub(super) fn rewrite(schema: &mut Value, nulls: Nulls) {
     drop_null_default(&mut object);
 
     let is_object = walk::text(&object, "type") == Some("object");
-    walk::each_mut(&mut object, |keyword, _, child| match (keyword, child) {
-        // To widen what is under these would narrow the whole.
-        ("not" | "if", child) => respell(child),
-        (_, Value::Bool(_)) if walk::takes_boolean(keyword) => {}
-        (_, child) => {
-            rewrite(child, nulls);
-            if child.as_object().is_some_and(Object::is_empty) {
-                if walk::takes_boolean(keyword) {
-                    *child = true.into();
-                } else if keyword == "anyOf" && is_object {
-                    *child = walk::with("type", "object").into();
+    walk::each_mut(
+        &mut object,
+        &mut |keyword, _, child| match (keyword, child) {
+            // To widen what is under these would narrow the whole.
+            ("not" | "if", child) => respell(child),
+            (_, Value::Bool(_)) if walk::takes_boolean(keyword) => {}
+            (_, child) => {
+                rewrite(child, nulls);
+                if child.as_object().is_some_and(Object::is_empty) {
+                    if walk::takes_boolean(keyword) {
+                        *child = true.into();
+                    } else if keyword == "anyOf" && is_object {
+                        *child = walk::with("type", "object").into();
+                    }
                 }
             }
-        }
-    });
+        },
+    );
     *schema = object.into();
 }
 
@@ -45,7 +48,7 @@ pub(super) fn rewrite(schema: &mut Value, nulls: Nulls) {
 fn respell(schema: &mut Value) {
     let mut object = walk::into_object(schema.take());
     replace_const(&mut object);
-    walk::each_mut(&mut object, |keyword, _, child| {
+    walk::each_mut(&mut object, &mut |keyword, _, child| {
         if !(child.is_boolean() && walk::takes_boolean(keyword)) {
             respell(child);
         }

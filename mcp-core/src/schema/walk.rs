@@ -88,7 +88,7 @@ pub enum Step<'a> {
 
 /// Visits each direct subschema.
 pub fn each<'a>(schema: &'a Object, mut visit: impl FnMut(&'a str, Step<'a>, &'a Value)) {
-    each_possible(schema, |keyword, step, child| {
+    each_possible(schema, &mut |keyword, step, child| {
         if holds_named_schemas(keyword) || holds_schemas(keyword) {
             visit(keyword, step, child);
         }
@@ -98,7 +98,7 @@ pub fn each<'a>(schema: &'a Object, mut visit: impl FnMut(&'a str, Step<'a>, &'a
 /// Visits each direct subschema, and what unknown keywords hold, since a `$ref` may point there.
 pub(crate) fn each_possible<'a>(
     schema: &'a Object,
-    mut visit: impl FnMut(&'a str, Step<'a>, &'a Value),
+    visit: &mut dyn FnMut(&'a str, Step<'a>, &'a Value),
 ) {
     for (keyword, value) in schema {
         match value {
@@ -120,7 +120,7 @@ pub(crate) fn each_possible<'a>(
 }
 
 /// Visits each direct subschema, to change it.
-pub(super) fn each_mut(schema: &mut Object, mut visit: impl FnMut(&str, Step<'_>, &mut Value)) {
+pub(super) fn each_mut(schema: &mut Object, visit: &mut dyn FnMut(&str, Step<'_>, &mut Value)) {
     for (keyword, value) in schema {
         match value {
             Value::Object(named) if holds_named_schemas(keyword) => {
@@ -145,7 +145,7 @@ pub(super) fn descendants(schema: &Value) -> impl Iterator<Item = &Value> {
     std::iter::from_fn(move || {
         let schema = pending.pop()?;
         if let Value::Object(keywords) = schema {
-            each_possible(keywords, |_, _, child| pending.push(child));
+            each_possible(keywords, &mut |_, _, child| pending.push(child));
         }
         Some(schema)
     })

@@ -93,6 +93,7 @@ pub struct Call {
 }
 
 impl Call {
+    #[inline]
     pub(crate) fn start(ctx: Ctx, tool: Arc<Tool>) -> BoxFuture<Result<ToolOutput>> {
         Self {
             ctx,
@@ -186,6 +187,7 @@ impl Call {
         self.advance().await
     }
 
+    #[inline]
     fn advance(self) -> BoxFuture<Result<ToolOutput>> {
         let server = self.ctx.server();
         match server.group().error_maps.is_empty() {

@@ -10,6 +10,7 @@ use super::{RequestId, RpcError, end_of_plain};
 /// Room for the envelope and a short result, so that most replies allocate once.
 const SMALL_MESSAGE: usize = 256;
 
+#[inline]
 fn open(id: Option<&RequestId>, extra_capacity: usize) -> Vec<u8> {
     let mut message = Vec::with_capacity(SMALL_MESSAGE + extra_capacity);
     message.extend_from_slice(br#"{"jsonrpc":"2.0""#);
@@ -86,6 +87,7 @@ pub fn error_reply(id: Option<&RequestId>, error: &RpcError) -> Vec<u8> {
 pub struct ResultWriter(Vec<u8>);
 
 impl ResultWriter {
+    #[inline]
     pub(crate) fn new(id: &RequestId, expected_bytes: usize) -> Self {
         let mut message = open(Some(id), expected_bytes);
         message.extend_from_slice(br#","result":{"#);

@@ -20,14 +20,14 @@ pub enum RequestId {
 
 impl RequestId {
     /// `None` unless `raw` is a string or an integer, of at most 1 KiB.
+    #[inline]
     pub fn parse(raw: Raw<'_>) -> Option<Self> {
         let text = raw.get();
-        if text.len() > MAX_ID_BYTES {
-            return None;
-        }
-        if let Ok(integer) = text.parse() {
-            return Some(Self::Integer(integer));
-        }
+        (text.parse().map(Self::Integer).ok()).or_else(|| Self::parse_other(raw))
+    }
+
+    fn parse_other(raw: Raw<'_>) -> Option<Self> {
+        let text = Some(raw.get()).filter(|text| text.len() <= MAX_ID_BYTES)?;
         if text.starts_with('"') {
             // Written again, so that two spellings of one string are one id.
             let canonical = Value::from(super::string(raw)?).to_string();

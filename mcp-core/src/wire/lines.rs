@@ -72,6 +72,7 @@ impl LineBuffer {
     }
 
     /// The next message, or `None` when more input is needed. Blank lines are passed over.
+    #[inline]
     pub fn next_message(&mut self) -> Option<Incoming<'_>> {
         self.next_line().map(|(_, message)| message)
     }

@@ -92,6 +92,7 @@ pub struct Params<'a> {
 }
 
 impl<'a> Params<'a> {
+    #[inline]
     fn place(&mut self, key: &str) -> Option<&mut Option<Raw<'a>>> {
         Some(match key {
             "name" => &mut self.name,
