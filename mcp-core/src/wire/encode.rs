@@ -5,7 +5,8 @@ use std::io::Write as _;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{RequestId, RpcError, end_of_plain};
+use super::special::special_bytes;
+use super::{RequestId, RpcError};
 
 /// Room for the envelope and a short result, so that most replies allocate once.
 const SMALL_MESSAGE: usize = 256;
@@ -152,19 +153,19 @@ impl ResultWriter {
         // Long texts are most of what servers send, and serde_json would go byte by byte.
         let (bytes, mut start) = (text.as_bytes(), 0);
         self.0.push(b'"');
-        loop {
-            let end = end_of_plain(bytes, start);
+        for end in special_bytes(bytes, 0) {
             self.0.extend_from_slice(&bytes[start..end]);
-            match bytes.get(end) {
-                None => return self.raw("\""),
-                Some(&byte @ (b'"' | b'\\')) => self.0.extend_from_slice(&[b'\\', byte]),
-                Some(b'\n') => self.0.extend_from_slice(br"\n"),
-                Some(b'\r') => self.0.extend_from_slice(br"\r"),
-                Some(b'\t') => self.0.extend_from_slice(br"\t"),
-                Some(byte) => _ = write!(self.0, r"\u{byte:04x}"),
+            match bytes[end] {
+                byte @ (b'"' | b'\\') => self.0.extend_from_slice(&[b'\\', byte]),
+                b'\n' => self.0.extend_from_slice(br"\n"),
+                b'\r' => self.0.extend_from_slice(br"\r"),
+                b'\t' => self.0.extend_from_slice(br"\t"),
+                byte => _ = write!(self.0, r"\u{byte:04x}"),
             }
             start = end + 1;
         }
+        self.0.extend_from_slice(&bytes[start..]);
+        self.raw("\"")
     }
 
     pub(crate) fn value(&mut self, value: &Value) -> &mut Self {

@@ -9,6 +9,7 @@ mod raw;
 mod rpc_error;
 mod scanner;
 mod skimmer;
+mod special;
 mod tree;
 
 pub use edit::{for_each_at, replace_strings, with_member};

@@ -4,6 +4,7 @@
 //! value nests. This is the one loop that every byte of every message goes through, so it is ours;
 //! tests hold it to serde_json's verdicts.
 
+use super::special::special_bytes;
 use super::{Raw, string};
 
 const ONES: u64 = u64::MAX / 255;
@@ -265,9 +266,10 @@ fn quoted(bytes: &[u8], at: usize) -> Option<(usize, bool)> {
 }
 
 #[inline(never)]
-fn escaped(bytes: &[u8], mut at: usize) -> Option<usize> {
-    loop {
-        at += match bytes.get(at..)? {
+fn escaped(bytes: &[u8], mut passed: usize) -> Option<usize> {
+    for at in special_bytes(bytes, passed) {
+        let length = match bytes.get(at..)? {
+            _ if at < passed => continue,
             [b'"', ..] => return Some(at + 1),
             [b'\\', b'u', code @ ..] if code.get(..4)?.iter().all(u8::is_ascii_hexdigit) => 6,
             [
@@ -277,8 +279,9 @@ fn escaped(bytes: &[u8], mut at: usize) -> Option<usize> {
             ] => 2,
             _ => return None,
         };
-        at = end_of_plain(bytes, at);
+        passed = at + length;
     }
+    None
 }
 
 #[cfg(test)]
