@@ -5,7 +5,9 @@ use memchr::memchr;
 use super::skimmer::Skimmer;
 use super::{Incoming, parse};
 
-/// How much one read asks for, which is what a Linux pipe holds.
+/// How much the first read asks for. Many peers never send more at once.
+const FIRST_READ_SIZE: usize = 4 * 1024;
+/// The most that one read asks for, which is what a Linux pipe holds.
 const READ_SIZE: usize = 64 * 1024;
 /// A buffer that a long line grew past this is given back afterwards.
 const KEPT_SIZE: usize = 4 * 1024 * 1024;
@@ -29,7 +31,7 @@ pub struct LineBuffer {
 impl LineBuffer {
     /// A buffer that refuses lines of more than `limit` bytes.
     pub fn new(limit: usize) -> Self {
-        let bytes = vec![0; READ_SIZE];
+        let bytes = vec![0; FIRST_READ_SIZE];
         Self {
             bytes,
             start: 0,
@@ -43,6 +45,7 @@ impl LineBuffer {
 
     /// Where the next read goes. Never empty.
     pub fn spare(&mut self) -> &mut [u8] {
+        let is_enough = self.bytes.len() == FIRST_READ_SIZE && self.end < FIRST_READ_SIZE;
         if self.start > 0 {
             self.bytes.copy_within(self.start..self.end, 0);
             self.searched -= self.start;
@@ -53,7 +56,7 @@ impl LineBuffer {
                 self.bytes.shrink_to_fit();
             }
         }
-        if self.bytes.len() - self.end < READ_SIZE / 2 {
+        if !is_enough && self.bytes.len() - self.end < READ_SIZE / 2 {
             self.bytes.resize(self.end + READ_SIZE, 0);
         }
         let stop = self.bytes.len().min(self.end + READ_SIZE);
