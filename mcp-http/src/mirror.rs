@@ -1,8 +1,9 @@
 //! Checking that the headers which gateways route on say what the body says.
 
 use std::borrow::Cow;
+use std::fmt::Display;
 
-use http::HeaderMap;
+use http::header::{AsHeaderName, HeaderMap, HeaderName};
 use toolwright_core::internal::clip;
 use toolwright_core::internal::serve::{Prepared, unsupported_version};
 use toolwright_core::internal::wire::{self, Raw, Request};
@@ -11,6 +12,10 @@ use toolwright_core::{Revision, RpcError};
 
 use crate::refusal::Refusal;
 
+static VERSION: HeaderName = HeaderName::from_static(headers::PROTOCOL_VERSION);
+static METHOD: HeaderName = HeaderName::from_static(headers::METHOD);
+static NAME: HeaderName = HeaderName::from_static(headers::NAME);
+
 /// The revision in the version header, if there is one.
 pub(crate) fn revision(map: &HeaderMap) -> Result<Option<Revision>, Refusal> {
     stated_revision(map).map_err(|error| Refusal::bad_request(None, &error))
@@ -18,9 +23,7 @@ pub(crate) fn revision(map: &HeaderMap) -> Result<Option<Revision>, Refusal> {
 
 pub(crate) fn stated_revision(map: &HeaderMap) -> Result<Option<Revision>, RpcError> {
     let known = |name| Revision::from_name(name).ok_or_else(|| unsupported_version(name));
-    single(map, headers::PROTOCOL_VERSION)?
-        .map(known)
-        .transpose()
+    single(map, &VERSION)?.map(known).transpose()
 }
 
 /// Whether the version header names a revision that has no sessions.
@@ -34,17 +37,17 @@ pub(crate) fn check(
     request: &Request<'_>,
     prepared: &Prepared<'_>,
 ) -> Result<(), RpcError> {
-    let version = single(map, headers::PROTOCOL_VERSION)?;
+    let version = single(map, &VERSION)?;
     // A disagreement is reported first, even if what the body declares could not be served.
     if let Some(declared) = prepared.declared_version() {
         agree(headers::PROTOCOL_VERSION, version, Some(&declared))?;
     }
     prepared.meta_error().cloned().map_or(Ok(()), Err)?;
 
-    let method = single(map, headers::METHOD)?;
+    let method = single(map, &METHOD)?;
     agree(headers::METHOD, method, Some(&request.method))?;
     if let Some(name) = headers::name_in(request) {
-        let stated = decoded(map, headers::NAME)?;
+        let stated = decoded(map, &NAME)?;
         agree(headers::NAME, stated.as_deref(), Some(&name))?;
     }
 
@@ -86,10 +89,11 @@ fn is_same_integer(stated: &str, number: &str) -> bool {
 }
 
 /// Two values are refused, since a gateway may have read the other.
-fn single<'a>(map: &'a HeaderMap, name: &str) -> Result<Option<&'a str>, RpcError> {
-    // A request has few headers, and a look-up by text would parse and hash the name.
-    let named = map.iter().filter(|(key, _)| key.as_str() == name);
-    let mut values = named.map(|(_, value)| value);
+fn single(
+    map: &HeaderMap,
+    name: impl AsHeaderName + Display + Copy,
+) -> Result<Option<&str>, RpcError> {
+    let mut values = map.get_all(name).into_iter();
     match (values.next().map(|value| value.to_str()), values.next()) {
         (None, _) => Ok(None),
         (Some(Ok(value)), None) => Ok(Some(value.trim_ascii())),
@@ -98,7 +102,10 @@ fn single<'a>(map: &'a HeaderMap, name: &str) -> Result<Option<&'a str>, RpcErro
     }
 }
 
-fn decoded<'a>(map: &'a HeaderMap, name: &str) -> Result<Option<Cow<'a, str>>, RpcError> {
+fn decoded(
+    map: &HeaderMap,
+    name: impl AsHeaderName + Display + Copy,
+) -> Result<Option<Cow<'_, str>>, RpcError> {
     let broken = || mismatch(name, "is not UTF-8 in padded Base64");
     let decode = |value| headers::decode_value(value).ok_or_else(broken);
     single(map, name)?.map(decode).transpose()
@@ -115,7 +122,7 @@ fn agree(name: &str, in_header: Option<&str>, in_body: Option<&str>) -> Result<(
     Err(mismatch(name, &fault))
 }
 
-fn mismatch(name: &str, fault: &str) -> RpcError {
+fn mismatch(name: impl Display, fault: &str) -> RpcError {
     let message = format!("Header mismatch: `{name}` {fault}");
     RpcError::new(RpcError::HEADER_MISMATCH, message)
 }
