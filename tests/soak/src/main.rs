@@ -37,7 +37,7 @@ const TRIALS: &[(&str, &str, u64, Run)] = &[
     ("http",  "never reads its streams",          96, http::unread_streams),
     ("http",  "a body of 1 GiB",                  48, http::huge_body),
     ("http",  "dense messages of 16 MiB",        384, http::dense_messages),
-    ("http",  "3,000 idle streams, three times",  32, http::idle_streams),
+    ("http",  "3,000 idle streams, 15 times",     32, http::idle_streams),
     ("http",  "100,000 abandoned subscriptions",  48, http::abandoned_subscriptions),
     ("http",  "100,000 abandoned sessions",       32, http::abandoned_sessions),
     ("http",  "vanishes in mid-message",         192, http::vanishes),

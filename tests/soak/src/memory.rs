@@ -35,10 +35,16 @@ pub fn resident(process: u32) -> Result<Size> {
     read(process, "VmRSS:")
 }
 
-pub fn expect_flat(early: Size, late: Size, tolerance: Size) -> Result<()> {
+/// Compares the median of the second `part` of the samples with that of the last. The first is the warm-up.
+pub fn expect_flat(samples: &mut [Size], part: usize, tolerance: Size) -> Result<String> {
+    let last = samples.len() - part;
+    let (early, late) = (
+        median(&mut samples[part..2 * part]),
+        median(&mut samples[last..]),
+    );
     let is_flat = late.kibibytes <= early.kibibytes + tolerance.kibibytes;
     ensure!(is_flat, "memory grew from {early} to {late}");
-    Ok(())
+    Ok(format!("{early} after warm-up, {late} at the end"))
 }
 
 fn read(process: u32, field: &str) -> Result<Size> {
@@ -75,14 +81,9 @@ impl Curve {
         Ok(())
     }
 
-    /// The first tenth is the warm-up.
     pub fn expect_flat(mut self) -> Result<String> {
         ensure!(self.samples.len() as u64 == SAMPLES, "samples are missing");
-        let tenth = self.samples.len() / 10;
-        let early = median(&mut self.samples[tenth..2 * tenth]);
-        let late = median(&mut self.samples[9 * tenth..]);
-        expect_flat(early, late, TOLERANCE)?;
-        Ok(format!("{early} after warm-up, {late} at the end"))
+        expect_flat(&mut self.samples, SAMPLES as usize / 10, TOLERANCE)
     }
 }
 

@@ -127,9 +127,10 @@ pub fn dense_messages(process: &mut Process) -> Result<String> {
     Ok(verdicts.summary())
 }
 
-/// What the first round leaves behind, the later ones must use again.
+/// What the first rounds leave behind, the later ones must use again.
 pub fn idle_streams(process: &mut Process) -> Result<String> {
     const STREAMS: usize = 3000;
+    const ROUNDS: usize = 15;
     let site = Site::of(process)?;
     let bodiless =
         |method, session: &str| with_body(&head(method, Era::Session(session), &Value::Null), "");
@@ -152,13 +153,11 @@ pub fn idle_streams(process: &mut Process) -> Result<String> {
         thread::sleep(STALL);
         memory::resident(site.process.id())
     };
-    let (first, _, third) = (round()?, round()?, round()?);
-    // These are single readings, which vary by 2 MiB either way with the worker that takes each stream.
-    memory::expect_flat(first, third, memory::Size::mebibytes(3))?;
+    let mut left = (0..ROUNDS).map(|_| round()).collect::<Result<Vec<_>>>()?;
+    // Single readings differ by up to 5 MiB, with the worker whose arena takes each stream.
+    let flat = memory::expect_flat(&mut left, ROUNDS / 3, memory::Size::mebibytes(2))?;
     site.finish()?;
-    Ok(format!(
-        "{first} stay after the first, {third} after the third"
-    ))
+    Ok(flat)
 }
 
 pub fn abandoned_subscriptions(process: &mut Process) -> Result<String> {
