@@ -77,9 +77,8 @@ impl Announcer {
             from: link.replica,
             changes: unsent.iter().cloned().map(Change::from).collect(),
         };
-        let mut script = link.prepare(script!("announce"));
-        script.arg(serde_json::json!(message).to_string());
-        link.invoke(&script).await.inspect_err(|_| self.add(unsent))
+        let sending = link.invoke(script!("announce"), serde_json::json!(message).to_string());
+        sending.await.inspect_err(|_| self.add(unsent))
     }
 }
 

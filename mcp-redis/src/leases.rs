@@ -79,12 +79,10 @@ impl Leases {
         let patience = self.duration / RENEWALS_IN_A_LEASE * 2;
         let is_steady = lock(&self.steady_since).elapsed() >= patience;
         let claims = if runner.adopts() { CLAIMS_AT_ONCE } else { 0 };
-        let mut script = link.prepare(script!("tasks", "renew_and_claim"));
-        script.arg((link.replica, millis(self.duration), claims, is_steady));
-        (runner.running().iter()).for_each(|id| _ = script.arg(&**id));
-
+        let running = Vec::from_iter(runner.running().iter().map(ToString::to_string));
+        let terms = (link.replica, millis(self.duration), claims, is_steady);
         let (lost, claimed): (Vec<String>, Vec<(String, Option<String>)>) =
-            link.invoke(&script).await?;
+            (link.invoke(script!("tasks", "renew_and_claim"), (terms, running))).await?;
         lost.iter().for_each(|id| runner.changed(Some(id)));
         if claimed.len() == CLAIMS_AT_ONCE {
             self.is_due.notify_one();

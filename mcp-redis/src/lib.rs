@@ -4,7 +4,6 @@
 mod announcements;
 mod leases;
 mod link;
-mod rate_limits;
 mod script;
 mod sessions;
 mod store;

@@ -9,11 +9,11 @@ use std::time::{Duration, Instant};
 use futures_util::StreamExt as _;
 use redis::aio::{MultiplexedConnection, PubSubSink, PubSubStream};
 use redis::{
-    AsyncConnectionConfig, Client, FromRedisValue, RedisError, Script, ScriptInvocation, Value, cmd,
+    AsyncConnectionConfig, Client, FromRedisValue, RedisError, Script, ToRedisArgs, Value, cmd,
 };
 use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
-use toolwright_core::internal::backend::StoreError;
+use toolwright_core::internal::backend::{Reply, StoreError};
 use toolwright_core::internal::{lock, report_failure};
 
 /// The version of the keys, of their values and of the events.
@@ -103,19 +103,14 @@ impl Link {
         }
     }
 
-    /// Begins a call of `script`, with the arguments that every script takes.
-    pub(crate) fn prepare<'a>(&self, script: &'a Script) -> ScriptInvocation<'a> {
-        let mut invocation = script.arg(&self.keys);
-        invocation.arg(&self.channels);
-        invocation
-    }
-
     /// Fails at once during an outage. A script that times out may have run all the same.
-    pub(crate) async fn invoke<T: FromRedisValue>(
-        &self,
-        script: &ScriptInvocation<'_>,
-    ) -> Result<T, StoreError> {
-        let invoking = async {
+    pub(crate) fn invoke<'a, T: FromRedisValue + Send + 'a>(
+        &'a self,
+        script: &'a Script,
+        arguments: impl ToRedisArgs,
+    ) -> Reply<'a, T> {
+        let script = script.arg((&self.keys, &self.channels, arguments));
+        let invoking = async move {
             let mut state = self.connection.subscribe();
             let state = (state.wait_for(Option::is_some).await).map_or(None, |it| it.clone());
             let mut connection = state.ok_or_else(|| StoreError(UNREACHABLE.into()))??;
@@ -128,8 +123,10 @@ impl Link {
                 outage.0
             })
         };
-        (timeout(self.timeout, invoking).await)
-            .unwrap_or_else(|_| Err(StoreError(NO_ANSWER.into())))
+        Box::pin(async move {
+            let in_time = timeout(self.timeout, invoking).await;
+            in_time.unwrap_or_else(|_| Err(StoreError(NO_ANSWER.into())))
+        })
     }
 
     /// Keeps the link up, and subscribed to `channels`.

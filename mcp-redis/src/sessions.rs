@@ -60,9 +60,8 @@ impl SessionStore for RedisStore {
         timeout: Duration,
         max_sessions: usize,
     ) -> Reply<'a, bool> {
-        let mut script = self.link.prepare(script!("sessions", "open_session"));
-        script.arg((name, fields_of(edits), millis(timeout), max_sessions));
-        Box::pin(async move { self.link.invoke(&script).await })
+        let arguments = (name, fields_of(edits), millis(timeout), max_sessions);
+        (self.link).invoke(script!("sessions", "open_session"), arguments)
     }
 
     fn visit_sessions<'a>(
@@ -70,13 +69,13 @@ impl SessionStore for RedisStore {
         visits: &'a [Visit<'a>],
         timeout: Duration,
     ) -> Reply<'a, Vec<Option<StoredSession>>> {
-        let mut script = self.link.prepare(script!("sessions", "visit_sessions"));
-        for visit in visits {
+        let visits = Vec::from_iter(visits.iter().map(|visit| {
             let lifetime = (visit.in_use_for).map_or(0, |time| millis(time + timeout));
-            script.arg((visit.name, visit.version, lifetime));
-        }
+            (visit.name, visit.version, lifetime)
+        }));
+        let visiting = (self.link).invoke(script!("sessions", "visit_sessions"), visits);
         Box::pin(async move {
-            let found: Vec<Fields> = self.link.invoke(&script).await?;
+            let found: Vec<Fields> = visiting.await?;
             Ok(found.iter().map(session_of).collect())
         })
     }
@@ -86,10 +85,10 @@ impl SessionStore for RedisStore {
         name: &'a str,
         edits: Vec<SessionEdit>,
     ) -> Reply<'a, Option<Edited>> {
-        let mut script = self.link.prepare(script!("sessions", "edit_session"));
-        script.arg((name, fields_of(edits)));
+        let arguments = (name, fields_of(edits));
+        let editing = (self.link).invoke(script!("sessions", "edit_session"), arguments);
         Box::pin(async move {
-            let (fields, has_changes_since_last_listener) = self.link.invoke(&script).await?;
+            let (fields, has_changes_since_last_listener) = editing.await?;
             Ok(session_of(&fields).map(|session| Edited {
                 session,
                 has_changes_since_last_listener,
@@ -98,16 +97,12 @@ impl SessionStore for RedisStore {
     }
 
     fn end_session<'a>(&'a self, name: &'a str) -> Reply<'a, ()> {
-        let mut script = self.link.prepare(script!("sessions", "end_session"));
-        script.arg(name);
-        Box::pin(async move { self.link.invoke(&script).await })
+        self.link.invoke(script!("sessions", "end_session"), name)
     }
 
     fn relay<'a>(&'a self, name: &'a str, body: &'a [u8]) -> Reply<'a, ()> {
         let message = serde_json::json!({"relayed": [name, String::from_utf8_lossy(body)]});
-        let mut script = self.link.prepare(script!("publish"));
-        script.arg((CHANNEL, message.to_string()));
-        Box::pin(async move { self.link.invoke(&script).await })
+        (self.link).invoke(script!("publish"), (CHANNEL, message.to_string()))
     }
 }
 

@@ -11,7 +11,7 @@ use toolwright_core::internal::backend::{
 use crate::announcements::{self, Announcer};
 use crate::leases::{self, Leases};
 use crate::link::{Link, Signal};
-use crate::rate_limits;
+use crate::script::{micros, millis, script};
 use crate::sessions::{self, SessionWatchers};
 
 pub(crate) struct RedisStore {
@@ -84,6 +84,15 @@ impl Store for RedisStore {
     }
 
     fn charge<'a>(&'a self, charge: Charge<'a>) -> Reply<'a, Result<(), Duration>> {
-        Box::pin(rate_limits::charge(&self.link, charge))
+        // As JSON, no name and subject can spell another pair's.
+        let budget = serde_json::json!([charge.limit, charge.caller]).to_string();
+        let (period, patience) = (micros(charge.period), millis(charge.question_timeout));
+        let arguments = (budget, charge.calls, period, charge.round, patience);
+        Box::pin(async move {
+            match self.link.invoke(script!("charge"), arguments).await? {
+                0 => Ok(Ok(())),
+                wait => Ok(Err(Duration::from_micros(wait))),
+            }
+        })
     }
 }

@@ -14,20 +14,16 @@ pub trait TaskStore: Send + Sync + 'static {
     /// The newest version, unless its [lifetime](TaskRecord::lifetime) has passed.
     fn load<'a>(&'a self, id: &'a str) -> Reply<'a, Option<Arc<TaskRecord>>>;
 
-    /// Stores a new task, and gives this replica its lease.
+    /// Stores `task` in place of the version before it, and tells the other replicas.
     ///
-    /// `job` is what another replica needs to run it again, if one may.
-    fn create<'a>(
+    /// The first version gives this replica the lease, and has the `job` that another needs to run
+    /// it again, if one may. Both go once it has ended. Only a write that adds weight can be `Full`.
+    fn write<'a>(
         &'a self,
         task: &'a Arc<TaskRecord>,
         job: Option<String>,
         room: Room,
     ) -> Reply<'a, Written>;
-
-    /// Stores `task` in place of the version before it, and tells the other replicas.
-    ///
-    /// Once it has ended, its lease and its job go. Only a write that adds weight can be `Full`.
-    fn replace<'a>(&'a self, task: &'a Arc<TaskRecord>, room: Room) -> Reply<'a, Written>;
 
     /// Lets this replica's lease lapse at once.
     fn release<'a>(&'a self, _id: &'a str) -> Reply<'a, ()> {

@@ -66,16 +66,12 @@ impl TaskStore for Memory {
         Box::pin(ready(Ok(task)))
     }
 
-    fn create<'a>(
+    fn write<'a>(
         &'a self,
         task: &'a Arc<TaskRecord>,
         _: Option<String>,
         room: Room,
     ) -> Reply<'a, Written> {
-        self.replace(task, room)
-    }
-
-    fn replace<'a>(&'a self, task: &'a Arc<TaskRecord>, room: Room) -> Reply<'a, Written> {
         Box::pin(ready(Ok(self.unexpired().write(task, room))))
     }
 }

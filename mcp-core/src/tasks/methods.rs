@@ -60,9 +60,8 @@ impl AddedMethod for Method {
         };
         let run = move |ctx: Ctx| async move {
             let tasks = Tasks::of(&ctx.context().server);
-            let task = tasks.find(&ctx, &id).await.map_err(Unstored::into_error)?;
             let absent = || Error::protocol(RpcError::new(RpcError::INVALID_PARAMS, unknown(&id)));
-            let task = task.ok_or_else(absent)?;
+            let task = tasks.find(&ctx, &id).await?.ok_or_else(absent)?;
             match method {
                 Self::Get => return Ok(Output::Task(wire::got(&task))),
                 Self::Update => tasks.answer(task, &answers).await?,

@@ -111,7 +111,7 @@ impl Tasks {
     }
 
     /// The task, if it is the viewer's and they may still use its tool.
-    async fn find(&self, viewer: &Ctx, id: &str) -> Result<Option<Arc<TaskRecord>>, Unstored> {
+    async fn find(&self, viewer: &Ctx, id: &str) -> Result<Option<Arc<TaskRecord>>> {
         if !wire::is_id(id) {
             return Ok(None);
         }
@@ -120,7 +120,8 @@ impl Tasks {
             let is_visible = || tool.is_visible(&viewer.clone().on(server.within(&None)));
             access.has_scopes(&tool.scopes) && (!server.has_rules() || is_visible())
         };
-        Ok(self.store.load(id).await?.filter(|task| {
+        let stored = self.store.load(id).await.map_err(unavailable)?;
+        Ok(stored.filter(|task| {
             task.owner.as_deref() == access.caller().map(|caller| caller.subject())
                 && server.inner.tools.get(&task.tool).is_none_or(may_use)
         }))
@@ -154,7 +155,7 @@ impl Tasks {
             // Work that is done is worth more than work to come, so its result has a reserve.
             let bytes = (self.room.bytes).saturating_mul(if next.has_ended() { 2 } else { 1 });
             let (task, room) = (Arc::new(next), Room { bytes, ..self.room });
-            match self.store.replace(&task, room).await? {
+            match self.store.write(&task, None, room).await? {
                 Written::Stored => {
                     self.followers.tell(Some(id));
                     let is_written = true;
@@ -211,16 +212,18 @@ impl From<StoreError> for Unstored {
 
 impl Unstored {
     fn into_error(self) -> Error {
-        Error::protocol(match self {
-            Self::Store(error) => RpcError::new(
-                RpcError::INTERNAL_ERROR,
-                format!("Tasks are unavailable: {error}. Try again shortly."),
-            ),
-            Self::Full => RpcError::busy(
+        match self {
+            Self::Store(error) => unavailable(error),
+            Self::Full => Error::protocol(RpcError::busy(
                 "it holds as many tasks as it may (`max_tasks`, `max_task_bytes`). Try again later.",
-            ),
-        })
+            )),
+        }
     }
+}
+
+fn unavailable(error: StoreError) -> Error {
+    let message = format!("Tasks are unavailable: {error}. Try again shortly.");
+    Error::protocol(RpcError::new(RpcError::INTERNAL_ERROR, message))
 }
 
 /// What is said of a task that has expired, is another's, or never was.

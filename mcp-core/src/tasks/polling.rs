@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::{Map, Value, json};
 use tokio::time::{Instant, timeout_at};
 
-use super::{Tasks, Unstored, unknown, wire};
+use super::{Tasks, unknown, wire};
 use crate::backend::{TaskEnd, TaskRecord};
 use crate::ctx::Ctx;
 use crate::error::{BuildError, Error, Result};
@@ -72,7 +72,7 @@ pub(super) fn come_back(task: &TaskRecord) -> ToolOutput {
 }
 
 async fn find(tasks: &Tasks, ctx: &Ctx, id: &str) -> Result<Arc<TaskRecord>> {
-    let task = tasks.find(ctx, id).await.map_err(Unstored::into_error)?;
+    let task = tasks.find(ctx, id).await?;
     task.ok_or_else(|| Error::tool(unknown(id)))
 }
 
@@ -83,22 +83,19 @@ async fn await_result(ctx: Ctx, id: String, wait: Duration) -> Result<ToolOutput
     loop {
         let is_late = timeout_at(deadline, following.next()).await.is_err();
         let task = find(&tasks, &ctx, &id).await?;
-        let question = task.open_questions().next();
-        let question = question.map(|(key, kind, params)| Ask {
-            kind,
-            params,
-            key: Some(key.into()),
-            is_confirmation: true,
-        });
-        match (&task.end, question) {
-            (Some(end), _) => return result_of(end),
-            (None, Some(ask)) => {
-                let key = ask.key.clone().unwrap_or_default();
-                let answers = Map::from_iter([(key, ctx.ask(ask).await?)]);
-                tasks.answer(task, &answers).await?;
-            }
-            (None, None) if is_late || Instant::now() >= deadline => return Ok(come_back(&task)),
-            (None, None) => {}
+        if let Some(end) = &task.end {
+            return result_of(end);
+        } else if let Some((key, kind, params)) = task.open_questions().next() {
+            let ask = Ask {
+                kind,
+                params,
+                key: Some(key.into()),
+                is_confirmation: true,
+            };
+            let answers = Map::from_iter([(key.into(), ctx.ask(ask).await?)]);
+            tasks.answer(Arc::clone(&task), &answers).await?;
+        } else if is_late || Instant::now() >= deadline {
+            return Ok(come_back(&task));
         }
     }
 }

@@ -9,7 +9,7 @@ use tokio::sync::{Notify, OnceCell, Semaphore};
 use tracing::Span;
 
 use super::ending::Ending;
-use super::{Tasks, Unstored, keeper, takeover};
+use super::{Tasks, Unstored, keeper, takeover, unavailable};
 use crate::backend::{QuestionState, TaskQuestion, TaskRecord, Written};
 use crate::call;
 use crate::ctx::{Context, Ctx, Sink};
@@ -162,7 +162,7 @@ impl Run {
 
     async fn create(self: &Arc<Self>) -> Result<()> {
         if let Some(store) = store(&self.context.server) {
-            (store.require_available()).map_err(|error| Unstored::Store(error).into_error())?;
+            store.require_available().map_err(unavailable)?;
         }
         self.register()?;
         let (context, now) = (&self.context, now_in_milliseconds());
@@ -180,11 +180,11 @@ impl Run {
             ..TaskRecord::default()
         });
         let job = self.is_repeatable().then(|| takeover::job(self));
-        match self.tasks.store.create(&task, job, self.tasks.room).await {
+        match self.tasks.store.write(&task, job, self.tasks.room).await {
             // It is stale if an earlier try was stored after all, and only its answer was lost.
             Ok(Written::Stored | Written::Stale) => self.refresh(task),
             Ok(Written::Full) => return Err(Unstored::Full.into_error()),
-            Err(error) => return Err(Unstored::Store(error).into_error()),
+            Err(error) => return Err(unavailable(error)),
         }
         // The reply goes out before the work goes on.
         tokio::task::yield_now().await;
