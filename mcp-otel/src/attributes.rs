@@ -20,16 +20,8 @@ pub(crate) struct Described {
 pub(crate) fn describe(operation: &Operation<'_>, captures_content: bool) -> Described {
     let method = operation.method.unwrap_or("_OTHER");
     let param = |key| wire::member(operation.params, key);
-    let mut described = Described {
-        span_name: method.into(),
-        common: vec![text("mcp.method.name", method)],
-        span_only: Vec::new(),
-    };
-    let Described {
-        span_name,
-        common,
-        span_only,
-    } = &mut described;
+    let mut span_name = method.to_owned();
+    let (mut common, mut span_only) = (vec![text("mcp.method.name", method)], Vec::new());
 
     let name_key = match method {
         "tools/call" => Some("gen_ai.tool.name"),
@@ -45,7 +37,7 @@ pub(crate) fn describe(operation: &Operation<'_>, captures_content: bool) -> Des
         {
             span_only.push(text(key, &name));
         } else {
-            *span_name = format!("{method} {name}");
+            span_name = format!("{method} {name}");
             common.push(text(key, &name));
         }
     }
@@ -62,7 +54,11 @@ pub(crate) fn describe(operation: &Operation<'_>, captures_content: bool) -> Des
     span_only.push(text("jsonrpc.request.id", id.trim_matches('"')));
     common.extend((operation.revision).map(|name| KeyValue::new("mcp.protocol.version", name)));
     common.extend(network(operation));
-    described
+    Described {
+        span_name,
+        common,
+        span_only,
+    }
 }
 
 fn network(operation: &Operation<'_>) -> Vec<KeyValue> {

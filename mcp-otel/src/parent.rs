@@ -54,8 +54,6 @@ fn extract(get: impl Fn(&str) -> Option<String>) -> Option<Context> {
 pub(crate) fn inject(span: &Span) -> Vec<(String, String)> {
     let mut values = HashMap::new();
     global::get_text_map_propagator(|it| it.inject_context(&span.context(), &mut values));
-    values
-        .into_iter()
-        .filter(|(_, value): &(_, String)| !value.is_empty())
-        .collect()
+    values.retain(|_, value: &mut String| !value.is_empty());
+    values.into_iter().collect()
 }

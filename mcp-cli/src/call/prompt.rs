@@ -27,10 +27,8 @@ pub struct Prompt {
 
 impl Prompt {
     pub async fn run(&self) -> Outcome {
-        with_one_client(&self.target, &self.answers, async |client| {
-            self.on(client).await
-        })
-        .await
+        let get = async |client: &Client| self.on(client).await;
+        with_one_client(&self.target, &self.answers, get).await
     }
 
     async fn on(&self, client: &Client) -> Outcome {

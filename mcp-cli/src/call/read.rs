@@ -30,10 +30,8 @@ pub struct Read {
 
 impl Read {
     pub async fn run(&self) -> Outcome {
-        with_one_client(&self.target, &self.answers, async |client| {
-            self.on(client).await
-        })
-        .await
+        let read = async |client: &Client| self.on(client).await;
+        with_one_client(&self.target, &self.answers, read).await
     }
 
     async fn on(&self, client: &Client) -> Outcome {

@@ -12,6 +12,7 @@ use toolwright_client::Transport;
 use super::watch::{Scope, Watch};
 use crate::cargo::Selection;
 use crate::failure::{Failure, Outcome};
+use crate::install::stem;
 
 /// When a program was built, and with what arguments it runs.
 type Build = (SystemTime, Vec<String>);
@@ -87,7 +88,7 @@ impl Source {
                     false => None,
                 };
                 Ok(Some(Version {
-                    name: stem(program),
+                    name: stem(&*program),
                     transport: Transport::command(copy.as_deref().unwrap_or(program))
                         .args(&*arguments),
                     _copy: copy,
@@ -157,12 +158,4 @@ async fn copy_of(program: &Path) -> Outcome<TempPath> {
     let copied = tokio::task::spawn_blocking(copy).await;
     (copied.unwrap_or_else(|error| Err(error.into())))
         .map_err(|error| Failure::file(program, error))
-}
-
-fn stem(program: &Path) -> String {
-    program
-        .file_stem()
-        .unwrap_or_default()
-        .display()
-        .to_string()
 }

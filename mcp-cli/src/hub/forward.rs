@@ -179,7 +179,7 @@ impl Forward {
         if !servers.is_lone && matches!(&*self.method, "tools/call" | "tasks/get") {
             let kind = wire::member(&json, "resultType").and_then(wire::string);
             if &*self.method == "tasks/get" || kind.as_deref() == Some("task") {
-                let mut rename = |id: &str| servers.task_outward(server, id);
+                let mut rename = |id: &str| Some(servers.task_outward(server, id));
                 json = wire::replace_strings(json, &["taskId"], &mut rename);
             }
         }

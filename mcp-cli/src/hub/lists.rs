@@ -59,15 +59,14 @@ pub const PROMPTS: List = List {
     uris: &[],
     family: None,
 };
+const ALL: [&List; 4] = [&SKILLS, &TEMPLATES, &RESOURCES, &PROMPTS];
 
 /// Each server that answered, with the array of each of its pages.
 type Pages = Vec<(usize, Vec<String>)>;
 
 impl List {
     pub fn of(method: &str) -> Option<&'static Self> {
-        [&SKILLS, &TEMPLATES, &RESOURCES, &PROMPTS]
-            .into_iter()
-            .find(|list| list.method == method)
+        ALL.into_iter().find(|list| list.method == method)
     }
 
     pub async fn merged(&'static self, servers: &Servers) -> Relayed {
@@ -127,10 +126,9 @@ pub async fn survey(servers: &Servers) {
     if servers.is_lone {
         return;
     }
-    let lists = [&SKILLS, &TEMPLATES, &RESOURCES, &PROMPTS];
-    let [a, b, c, d] = lists.map(|list| list.fetch(servers));
+    let [a, b, c, d] = ALL.map(|list| list.fetch(servers));
     let answers: [Pages; 4] = tokio::join!(a, b, c, d).into();
-    for (list, answers) in lists.into_iter().zip(answers) {
+    for (list, answers) in ALL.into_iter().zip(answers) {
         list.rename(servers, answers);
     }
     (servers.host.tools().iter()).for_each(|tool| drop(listing(servers, tool)));

@@ -90,8 +90,8 @@ impl Servers {
     }
 
     /// A task's id says whose it is, so that it outlives the hub as it does a connection.
-    pub fn task_outward(&self, server: usize, id: &str) -> Option<String> {
-        (!self.is_lone).then(|| format!("{}:{id}", self.labels[server]))
+    pub fn task_outward(&self, server: usize, id: &str) -> String {
+        format!("{}:{id}", self.labels[server])
     }
 
     pub fn task_inward<'a>(&self, id: &'a str) -> Option<(usize, &'a str)> {

@@ -1,7 +1,7 @@
 //! Reading a host's file, and replacing it in one step.
 
-use std::fs::{self, File};
-use std::io::{self, Read as _, Write as _};
+use std::fs;
+use std::io::{self, Write as _};
 use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
@@ -73,24 +73,19 @@ fn follow_links(mut path: PathBuf) -> PathBuf {
 }
 
 fn read_or_empty(path: &Path) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
     match fs::metadata(path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => {}
-        Err(error) => return Err(error),
-        Ok(found) if !found.is_file() => return Err(io::Error::other("it is not a file")),
-        Ok(found) if found.len() > LARGEST_MIB << 20 => {
-            return Err(io::Error::other(format!(
-                "it is larger than {LARGEST_MIB} MiB"
-            )));
-        }
-        Ok(_) => _ = File::open(path)?.read_to_end(&mut bytes)?,
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
+        Ok(found) if !found.is_file() => Err(io::Error::other("it is not a file")),
+        Ok(found) if found.len() > LARGEST_MIB << 20 => Err(io::Error::other(format!(
+            "it is larger than {LARGEST_MIB} MiB"
+        ))),
+        _ => fs::read(path),
     }
-    Ok(bytes)
 }
 
 /// Under `sudo`, the file would otherwise pass to root.
 #[cfg(unix)]
-fn keep_owner(draft: &File, old: &fs::Metadata) -> io::Result<()> {
+fn keep_owner(draft: &fs::File, old: &fs::Metadata) -> io::Result<()> {
     use std::os::unix::fs::{MetadataExt as _, fchown};
 
     let new = draft.metadata()?;

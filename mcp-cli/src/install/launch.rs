@@ -226,11 +226,8 @@ fn absolute(path: &Path) -> Option<String> {
         .ok()
 }
 
-fn stem(program: impl AsRef<Path>) -> String {
-    program
-        .as_ref()
-        .file_stem()
-        .unwrap_or_default()
-        .display()
-        .to_string()
+/// A program's name, without its folder and its ending.
+pub fn stem(program: impl AsRef<Path>) -> String {
+    let stem = program.as_ref().file_stem();
+    stem.unwrap_or_default().display().to_string()
 }

@@ -15,6 +15,7 @@ use url::Url;
 
 pub use self::hosts::settings_folder;
 use self::launch::Launch;
+pub use self::launch::stem;
 use self::settings::Place;
 pub use self::uninstall::Uninstall;
 use crate::cargo::Selection;

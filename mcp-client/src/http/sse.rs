@@ -59,20 +59,16 @@ impl Sse {
         while let Some(chunk) = response.chunk().await.map_err(|e| endpoint.failure(e))? {
             let mut bytes = &*chunk;
             while let Some(event) = reader.next_event(&mut bytes) {
-                match event {
-                    Ok(event) if event.event == "message" => {
-                        endpoint.deliver(connection, event.data.trim().as_bytes(), None);
-                    }
-                    Ok(event) if event.event == "endpoint" => {
-                        // Headers and tokens are for the origin that the user named.
-                        let url = response.url().join(event.data.trim()).ok();
-                        let url = url.filter(|url| url.origin() == endpoint.url.origin());
-                        let elsewhere = || self.unusable("named an `endpoint` outside its origin");
-                        _ = self.messages.set(url.ok_or_else(elsewhere)?);
-                    }
-                    Ok(_) => {}
-                    // There is no telling which request has lost its reply.
-                    Err(error) => return Err(error),
+                // After an error, there is no telling which request has lost its reply.
+                let event = event?;
+                if event.event == "message" {
+                    endpoint.deliver(connection, event.data.trim().as_bytes(), None);
+                } else if event.event == "endpoint" {
+                    // Headers and tokens are for the origin that the user named.
+                    let url = response.url().join(event.data.trim()).ok();
+                    let url = url.filter(|url| url.origin() == endpoint.url.origin());
+                    let elsewhere = || self.unusable("named an `endpoint` outside its origin");
+                    _ = self.messages.set(url.ok_or_else(elsewhere)?);
                 }
                 tokio::task::coop::consume_budget().await;
             }

@@ -70,13 +70,9 @@ impl Resource {
 
     /// A server of revision 2025-03-26 has no metadata, and its origin is its issuer.
     pub(super) async fn with_own_issuer(server: &Url) -> Fallible<Option<Self>> {
-        let metadata = first_document(
-            issuer_places(&server.join("/").unwrap_or(server.clone())),
-            "issuer",
-        );
-        let issuer = metadata
-            .await?
-            .and_then(|it| it["issuer"].as_str().map(String::from));
+        let root = server.join("/").unwrap_or(server.clone());
+        let metadata = first_document(issuer_places(&root), "issuer").await?;
+        let issuer = metadata.and_then(|it| it["issuer"].as_str().map(String::from));
         let issuer = issuer.filter(|issuer| issuer.trim_end_matches('/') == origin(server));
         Ok(issuer.map(|issuer| Self {
             id: origin(server) + server.path().trim_end_matches('/'),

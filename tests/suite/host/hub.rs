@@ -12,6 +12,10 @@ pub const FRONTS: [Revision; 2] = [Revision::V2025_11_25, Revision::V2026_07_28]
 /// The keys of a server of each era behind.
 pub const BEHIND: [&str; 2] = ["old", "new"];
 
+pub fn pairings() -> impl Iterator<Item = (Revision, &'static str)> {
+    (FRONTS.into_iter()).flat_map(|front| BEHIND.map(|key| (front, key)))
+}
+
 pub fn hub(config: PathBuf) -> Transport {
     Transport::command(binary("toolwright"))
         .args(["hub", "--startup-wait", "90", "--config"])
@@ -86,10 +90,7 @@ async fn listings_and_results_pass_whole() {
 
 #[tokio::test]
 async fn errors_progress_and_cancellation_pass_in_every_pairing() {
-    for (revision, key) in FRONTS
-        .into_iter()
-        .flat_map(|front| BEHIND.map(|key| (front, key)))
-    {
+    for (revision, key) in pairings() {
         let scene = Scene::new();
         let client = front(revision)
             .connect(hub_of_both_eras(&scene))

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use toolwright::client::{Client, ClientError, Reply};
 use toolwright::{Capability, Revision, RpcError};
 
-use super::hub::{BEHIND, FRONTS, front, hub_of_both_eras};
+use super::hub::{FRONTS, front, hub_of_both_eras, pairings};
 use super::*;
 
 async fn askable(scene: &Scene, revision: Revision, options: &[&str]) -> Client {
@@ -41,10 +41,7 @@ fn yes(round: &Value) -> Value {
 
 #[tokio::test]
 async fn questions_pass_in_every_pairing_and_the_write_runs_once() {
-    for (revision, key) in FRONTS
-        .into_iter()
-        .flat_map(|front| BEHIND.map(|key| (front, key)))
-    {
+    for (revision, key) in pairings() {
         let scene = Scene::new();
         let client = askable(&scene, revision, &[]).await;
         let tool = format!("{key}__add");
@@ -96,10 +93,7 @@ async fn questions_pass_in_every_pairing_and_the_write_runs_once() {
 
 #[tokio::test]
 async fn calls_side_by_side_each_get_their_own_answers() {
-    for (revision, key) in FRONTS
-        .into_iter()
-        .flat_map(|front| BEHIND.map(|key| (front, key)))
-    {
+    for (revision, key) in pairings() {
         let scene = Scene::new();
         let builder = front(revision).on_question(|question| async move {
             match question.message().contains("even") {
