@@ -100,9 +100,18 @@ fn stop_signal() -> Result<impl Future<Output = ()>> {
     })
 }
 
-/// Completes at Ctrl-C.
+/// Completes at Ctrl-C or Ctrl-Break, or when the console closes or Windows shuts down.
 #[cfg(windows)]
 fn stop_signal() -> Result<impl Future<Output = ()>> {
-    let mut interrupt = tokio::signal::windows::ctrl_c()?;
-    Ok(async move { _ = interrupt.recv().await })
+    use tokio::signal::windows::{ctrl_break, ctrl_c, ctrl_close, ctrl_shutdown};
+
+    let mut signals = (ctrl_c()?, ctrl_break()?, ctrl_close()?, ctrl_shutdown()?);
+    Ok(async move {
+        tokio::select! {
+            _ = signals.0.recv() => {}
+            _ = signals.1.recv() => {}
+            _ = signals.2.recv() => {}
+            _ = signals.3.recv() => {}
+        }
+    })
 }
