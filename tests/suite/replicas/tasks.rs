@@ -7,7 +7,7 @@ use tokio::runtime::Runtime;
 use toolwright::http::Http;
 use toolwright::prelude::*;
 use toolwright::testing::TestClient;
-use toolwright::{Caller, Outcome, RateLimit};
+use toolwright::{Caller, NoTasks, Outcome, RateLimit};
 
 use super::{KEY, Valkey};
 use crate::http::served::eventually;
@@ -141,6 +141,66 @@ fn a_stalled_run_cannot_end_a_task_that_runs_elsewhere() {
     });
     second.open();
     other.run(async |client| client.reaches(&id, "completed").await);
+}
+
+#[test]
+#[ignore = "needs valkey-server"]
+fn a_claim_that_another_replica_has_overtaken_runs_nothing() {
+    let (store, [dead, slow, quick]) = (Valkey::start(), [(); 3].map(|()| Lab::default()));
+    let start = |lab: &Lab| Stepped::start(&store, lab.server(), LONG_LEASE);
+    let id = start(&dead).run(async |client| client.begin("import").await);
+    let lapse = || store.load(&format!("ZADD showcase:1:leases 0 {id}"));
+
+    // The store grants the claim while its replica stands still.
+    lapse();
+    store.ask(&["CLIENT", "PAUSE", "3600000", "WRITE"]);
+    let stalled = start(&slow);
+    let is_claiming = async || store.ask(&["INFO"]).contains("blocked_clients:1");
+    stalled.run(async |_| eventually(is_claiming).await);
+    store.ask(&["CLIENT", "UNPAUSE"]);
+    assert_eq!(store.ask(&["ZCOUNT", "showcase:1:leases", "0", "0"]), "0");
+
+    lapse();
+    let other = start(&quick);
+    other.run(async |_| quick.sees(&["began"]).await);
+    stalled.run(async |client| {
+        // More trips to the store than a takeover makes, on the same connection.
+        for _ in 0..10 {
+            client.reaches(&id, "working").await;
+        }
+    });
+    assert_eq!(slow.events(), [""; 0]);
+    quick.open();
+    other.run(async |client| client.reaches(&id, "completed").await);
+}
+
+#[test]
+#[ignore = "needs valkey-server"]
+fn a_task_that_no_client_knows_is_removed_once_the_store_allows() {
+    let (store, lab) = (Valkey::start(), Lab::default());
+    let server = lab.server().when_no_tasks(NoTasks::Poll(LONG_LEASE));
+    let tasks = || store.ask(&["ZCARD", "showcase:1:tasks"]);
+    Stepped::start(&store, server, LONG_LEASE).run(async |client| {
+        let plain = TestClient::builder().capabilities(json!({}));
+        let plain = plain.connect(client.server());
+        let (paid, ()) = tokio::join!(plain.call("pay", json!({})), async {
+            lab.sees(&["began"]).await;
+            store.load("ACL SETUSER default -evalsha");
+            lab.open();
+        });
+        assert_eq!(paid.unwrap().text(), "paid");
+
+        let refusals = || {
+            let report = store.ask(&["INFO", "errorstats"]);
+            let count = (report.lines()).find_map(|it| it.strip_prefix("errorstat_NOPERM:count="));
+            count.map_or(0, |count| count.parse().unwrap())
+        };
+        // One try comes before the reply, and one just after.
+        eventually(async || refusals() >= 2).await;
+        assert_eq!(tasks(), "1");
+        store.load("ACL SETUSER default +evalsha");
+        eventually(async || tasks() == "0").await;
+    });
 }
 
 #[test]

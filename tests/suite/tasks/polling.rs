@@ -103,6 +103,19 @@ on_both_stores! {
     }
 }
 
+#[tokio::test(start_paused = true)]
+async fn a_task_whose_reply_is_never_sent_is_dropped_and_leaves_its_room() {
+    let (lab, [client, _]) = polled(&Store::Memory, ERAS[0], 5);
+    for calls in 1..=6 {
+        // The reply is ready by then, but in this era it waits 20 ms behind the report of progress.
+        let call = client.call("import", json!({"folder": "a"}));
+        let cancelled = tokio::time::timeout(Duration::from_millis(10), call).await;
+        assert!(cancelled.is_err(), "{cancelled:?}");
+        lab.sees(&["began", "dropped"].repeat(calls)).await;
+    }
+    lab.reports(&[Outcome::Cancelled; 6]).await;
+}
+
 #[tokio::test]
 async fn only_under_poll_do_task_tools_lack_an_output_schema() {
     for (policy, has_schema) in [(NoTasks::Wait, true), (NoTasks::Poll(Duration::MAX), false)] {
