@@ -13,6 +13,7 @@ use super::{Tasks, Unstored, keeper, takeover, unavailable};
 use crate::backend::{QuestionState, TaskQuestion, TaskRecord, Written};
 use crate::call;
 use crate::ctx::{Context, Ctx, Sink};
+use crate::dispatch::put;
 use crate::error::{Error, Result};
 use crate::server::store;
 use crate::signer::{now_in_milliseconds, random_id};
@@ -216,7 +217,7 @@ impl Run {
     }
 
     async fn ask_the_request(&self, identity: String, ask: Ask) -> Result<Value, AskError> {
-        let answer = self.request().ok_or(AskError::Closed)?.ask(ask).await?;
+        let answer = put(&self.request().ok_or(AskError::Closed)?, ask).await?;
         if self.is_repeatable() {
             lock(&self.state).answered_earlier.push(TaskQuestion {
                 key: String::new(),
