@@ -14,9 +14,9 @@ use crate::failure::{Failure, Outcome};
 use crate::session::interruptible;
 use crate::terminal;
 
-/// Programs that fetch or build a server and then run it. Their own name says nothing of it.
-const RUNNERS: &str =
-    "bun bunx cargo deno docker go npm npx pipx pnpm pnpx podman poetry uv uvx yarn";
+/// Programs that fetch, build or interpret a server. Their own name says nothing of it.
+const RUNNERS: &str = "bun bunx cargo deno docker dotnet go java node npm npx php pipx pnpm pnpx \
+    podman poetry py python python3 ruby uv uvx yarn";
 /// After one of these, a runner reads relative paths from the folder that it names.
 const CHANGES_FOLDER: [&str; 5] = ["--directory", "--cwd", "--dir", "--prefix", "-C"];
 /// What a build needs besides the `PATH`, or it would start afresh or fail.

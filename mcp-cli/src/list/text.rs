@@ -37,7 +37,10 @@ pub fn describe(listing: &Value) -> String {
 fn title(server: &Value) -> String {
     let [name, version, revision] = ["name", "version", "revision"].map(|key| word(&server[key]));
     match server["error"] {
-        Value::Null => format!("{name} {version} (revision {revision})"),
+        Value::Null => {
+            let named = format!("{name} {version}");
+            format!("{} (revision {revision})", named.trim_end())
+        }
         _ => "down".into(),
     }
 }

@@ -290,7 +290,7 @@ async fn a_runner_gets_what_it_needs_and_the_servers_name() {
         printf '#!/usr/bin/env own-node' > npx
         printf '#!/bin/sh\ntest -d "$2" && exec own-node' > uv
         printf '#!/bin/sh\ntest -f "${2#*=}" && exec own-node' > cargo
-        chmod +x *"#;
+        cp own-node python3; chmod +x *"#;
     Command::new("sh")
         .args(["-c", setup, FIXTURE])
         .current_dir(home)
@@ -304,6 +304,7 @@ async fn a_runner_gets_what_it_needs_and_the_servers_name() {
             json!(["--directory", at("sub"), "run", "server.py"]),
             "needs your PATH",
         ),
+        ("python3 server.py", json!([at("server.py")]), ""),
         (
             "cargo run -q",
             json!(["run", format!("--manifest-path={}", at("Cargo.toml")), "-q"]),
