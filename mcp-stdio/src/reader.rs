@@ -12,12 +12,13 @@ use std::future::{poll_fn, ready};
 use std::io::{self, Read};
 use std::iter::{from_fn, once};
 use std::pin::pin;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, mpsc};
 use std::task::{Context, Poll, Waker};
 use std::time::{Duration, Instant};
 
 use tokio::runtime::Handle;
+use tokio::sync::oneshot;
 use tokio::task::block_in_place;
 use toolwright_core::internal::lock;
 use toolwright_core::internal::serve::{Job, Task, TransportInfo};
@@ -120,12 +121,12 @@ pub(crate) fn spawn(session: &Arc<Session>, mut input: Box<Input>) {
 /// Waits as the spare thread, unless there is one. Each new thread would fill another of the
 /// allocator's arenas.
 fn stand_by(session: &Session) -> Option<Box<Input>> {
-    let (sender, receiver) = mpsc::sync_channel(1);
+    let (sender, receiver) = oneshot::channel();
     match &mut *lock(&session.spare_reader) {
         spare @ None if !session.is_ending() => *spare = Some(sender),
         _ => return None,
     }
-    receiver.recv().ok()
+    receiver.blocking_recv().ok()
 }
 
 fn read_on_thread(session: &Arc<Session>, mut input: Box<Input>) -> Option<()> {

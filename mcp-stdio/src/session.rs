@@ -5,7 +5,6 @@
 use std::io::{self, ErrorKind, Write};
 use std::pin::pin;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::mpsc::SyncSender;
 use std::sync::{Arc, Mutex, Weak};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
@@ -35,7 +34,7 @@ pub(crate) struct Session {
     pub(crate) handover: Handover<Box<Input>>,
     /// How many spawned calls in a row have ended at their first poll.
     pub(crate) quick_calls: AtomicUsize,
-    pub(crate) spare_reader: Mutex<Option<SyncSender<Box<Input>>>>,
+    pub(crate) spare_reader: Mutex<Option<oneshot::Sender<Box<Input>>>>,
     grace_period: Duration,
     supervisor: Mutex<Option<Thread>>,
     is_ending: AtomicBool,

@@ -50,7 +50,7 @@ impl TreeBudget {
         // If the JSON itself stops the scanner, serde_json can say why.
         self.charge_for(&mut Scanner::new(json, MAX_DEPTH));
         self.charge(0)?;
-        (json.parse()).map_err(|error| format!("cannot be read: {error}"))
+        serde_json::from_str(json).map_err(|error| format!("cannot be read: {error}"))
     }
 
     pub(crate) fn charge(&mut self, bytes: usize) -> Result<(), String> {

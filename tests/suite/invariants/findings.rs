@@ -1,14 +1,18 @@
 //! Faults that the checks found, each in its simplest form.
 
+use std::io::Read as _;
+
 use toolwright::{Resource, Server};
 use toolwright_core::internal::wire::{Incoming, LineBuffer, Message, RequestId};
 
 /// What a line reads as when it is too long, and the id that it is taken to have.
 fn overlong(line: &str) -> (&'static str, Option<RequestId>) {
     let mut buffer = LineBuffer::new(8);
-    buffer.spare()[..line.len()].copy_from_slice(line.as_bytes());
-    buffer.filled(line.len());
-    buffer.filled(0);
+    let mut rest = line.as_bytes();
+    while !buffer.is_ended() {
+        let count = rest.read(buffer.spare()).unwrap();
+        buffer.filled(count);
+    }
     match buffer.next_message() {
         Some(Incoming::One(Message::Malformed(request))) => ("refused", request.id),
         Some(Incoming::One(Message::Response(reply))) => ("reply", reply.id),

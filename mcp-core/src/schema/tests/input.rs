@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{Holder, Kind, Shape, Tree, as_sent, incoming};
-use crate::schema::input;
+use crate::schema::{input, marks, plain_input};
 
 fn published<T: JsonSchema>() -> Value {
     as_sent(&input(&incoming::<T>()).unwrap())
@@ -15,6 +15,28 @@ fn published<T: JsonSchema>() -> Value {
 
 fn property<T: JsonSchema>() -> Value {
     published::<Holder<T>>()["properties"]["x"].take()
+}
+
+#[test]
+fn plain_parameters_are_published_as_any_others_are() {
+    #[derive(JsonSchema)]
+    struct Empty {}
+    #[derive(JsonSchema)]
+    #[serde(deny_unknown_fields)]
+    struct Plain {
+        /// How many.
+        #[serde(default)]
+        #[schemars(range(max = 9), transform = marks::field)]
+        count: u8,
+        #[schemars(transform = marks::optional_field)]
+        grid: Option<Vec<Vec<Option<f32>>>>,
+        #[schemars(transform = marks::clearable_field)]
+        note: Option<Option<String>>,
+    }
+
+    for exact in [incoming::<Empty>(), incoming::<Plain>()] {
+        assert_eq!(plain_input(&exact).unwrap(), input(&exact).unwrap());
+    }
 }
 
 #[test]

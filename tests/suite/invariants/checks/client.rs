@@ -135,9 +135,9 @@ impl Books {
     fn said(&mut self, line: &[u8], buffer: &mut LineBuffer) {
         let mended = str::from_utf8(line).map(toolwright_client::internal::mend_surrogates);
         let line = mended.as_ref().map_or(line, |text| text.as_bytes());
-        for piece in line.chunks(MAX_MESSAGE_BYTES).chain([&b"\n"[..]]) {
-            buffer.spare()[..piece.len()].copy_from_slice(piece);
-            buffer.filled(piece.len());
+        let mut rest = std::io::Read::chain(line, &b"\n"[..]);
+        while let Ok(count @ 1..) = std::io::Read::read(&mut rest, buffer.spare()) {
+            buffer.filled(count);
             while let Some((_, incoming)) = buffer.next_line() {
                 messages(incoming).into_iter().for_each(|it| self.note(it));
             }
