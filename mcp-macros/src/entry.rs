@@ -210,7 +210,7 @@ impl<'a> Entry<'a> {
     }
 }
 
-/// A constant expression: whether the parameter's schema is sure to have no pattern and no enum.
+/// A constant expression: whether the parameter's schema is sure to have no pattern, enum or reference.
 fn is_plain(root: &TokenStream, Parameter { kind, source, .. }: &Parameter) -> TokenStream {
     match source {
         Source::Argument(it) if it.may_have_pattern || it.wire_name.is_none() => quote!(false),

@@ -14,9 +14,10 @@ use crate::failure::{Failure, Outcome};
 use crate::session::interruptible;
 use crate::terminal;
 
-/// Programs that fetch, build or interpret a server. Their own name says nothing of it.
-const RUNNERS: &str = "bun bunx cargo deno docker dotnet go java node npm npx php pipx pnpm pnpx \
-    podman poetry py python python3 ruby uv uvx yarn";
+/// Programs that fetch or build a server and then run it.
+const RUNNERS: &str =
+    "bun bunx cargo deno docker go npm npx pipx pnpm pnpx podman poetry uv uvx yarn";
+const INTERPRETERS: &str = "dotnet java node php py python python3 ruby";
 /// After one of these, a runner reads relative paths from the folder that it names.
 const CHANGES_FOLDER: [&str; 5] = ["--directory", "--cwd", "--dir", "--prefix", "-C"];
 /// What a build needs besides the `PATH`, or it would start afresh or fail.
@@ -39,7 +40,7 @@ impl Launch {
             args: Vec::new(),
             env: env.iter().cloned().collect(),
         };
-        launch.args = anchor_all(args, launch.is_runner());
+        launch.args = anchor_all(args, launch.is_among(RUNNERS));
         if launch.name == "cargo" {
             launch.anchor_package();
         } else if let Some(folder) = interpreter_folder(launch.program.as_ref()) {
@@ -95,10 +96,13 @@ impl Launch {
         Ok(launch)
     }
 
-    pub fn is_runner(&self) -> bool {
-        RUNNERS
-            .split(' ')
-            .any(|runner| runner == stem(&self.program))
+    /// Whether the program's name says nothing of the server.
+    pub fn has_generic_name(&self) -> bool {
+        self.is_among(RUNNERS) || self.is_among(INTERPRETERS)
+    }
+
+    fn is_among(&self, names: &str) -> bool {
+        names.split(' ').any(|name| name == stem(&self.program))
     }
 
     /// Gives whether it did, which it does not if the entry has a `PATH` already.

@@ -113,7 +113,7 @@ impl Install {
         };
         if tries
             && let Some(own_name) = trial::make_it_start(&mut launch).await?
-            && launch.is_runner()
+            && launch.has_generic_name()
         {
             launch.name = plain_name(&own_name).unwrap_or(launch.name);
         }

@@ -4,7 +4,7 @@ use super::Probe;
 use crate::arguments::Means;
 use crate::tool::ToolBuilder;
 
-/// A type whose schema has no pattern and no enum.
+/// A type whose schema has no pattern, enum or reference.
 pub trait Plain {}
 
 macro_rules! plain {

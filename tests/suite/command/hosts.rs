@@ -304,7 +304,11 @@ async fn a_runner_gets_what_it_needs_and_the_servers_name() {
             json!(["--directory", at("sub"), "run", "server.py"]),
             "needs your PATH",
         ),
-        ("python3 server.py", json!([at("server.py")]), ""),
+        (
+            "python3 --dir ./sub server.py",
+            json!(["--dir", at("sub"), at("server.py")]),
+            "",
+        ),
         (
             "cargo run -q",
             json!(["run", format!("--manifest-path={}", at("Cargo.toml")), "-q"]),
