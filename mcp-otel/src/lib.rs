@@ -41,12 +41,12 @@ pub fn init() -> Result<Telemetry, InitError> {
         None => Targets::new().with_default(Level::WARN),
     };
     let log = tracing_subscriber::fmt::layer().with_writer(|| Stderr);
-    let (export, telemetry) = layer()?;
-    let subscriber = (Registry::default().with(export)).with(log.with_filter(logged));
+    let telemetry = Telemetry::start()?;
+    let subscriber = (Registry::default().with(export(&telemetry))).with(log.with_filter(logged));
     tracing::subscriber::set_global_default(subscriber).map_err(|_| {
         InitError("the program has a `tracing` subscriber: add `otel::layer()` to that".into())
     })?;
-    Ok(telemetry)
+    telemetry.make_global()
 }
 
 /// The export of [`init`] alone, as a layer for a `tracing-subscriber` 0.3 of your own.
@@ -66,7 +66,14 @@ pub fn layer<S>() -> Result<(impl Layer<S> + Send + Sync, Telemetry), InitError>
 where
     S: Subscriber + for<'span> LookupSpan<'span> + Send + Sync,
 {
-    let telemetry = Telemetry::start()?;
+    let telemetry = Telemetry::start()?.make_global()?;
+    Ok((export(&telemetry), telemetry))
+}
+
+fn export<S>(telemetry: &Telemetry) -> impl Layer<S> + Send + Sync + use<S>
+where
+    S: Subscriber + for<'span> LookupSpan<'span> + Send + Sync,
+{
     let layer = telemetry.tracer().map(|tracer| {
         tracing_opentelemetry::layer()
             .with_tracer(tracer)
@@ -77,14 +84,11 @@ where
             // The reply decides whether a request failed, not what was logged on the way.
             .with_error_events_to_status(false)
     });
-    if telemetry.is_exporting() {
-        instrument()?;
-    }
     let exported = match layer {
         Some(_) => Targets::new().with_default(Level::INFO),
         None => Targets::new(),
     };
-    Ok((layer.with_filter(exported), telemetry))
+    layer.with_filter(exported)
 }
 
 /// Reports requests to an OpenTelemetry 0.33 pipeline that the program has set up itself.
@@ -105,7 +109,7 @@ where
 pub fn instrument() -> Result<(), InitError> {
     match observation::install(environment::captures_content()) {
         true => Ok(()),
-        false => Err(InitError("it is set up already".into())),
+        false => Err(InitError::set_up_already()),
     }
 }
 
@@ -118,6 +122,12 @@ pub fn instrument() -> Result<(), InitError> {
 /// ```
 #[derive(Clone, Debug)]
 pub struct InitError(String);
+
+impl InitError {
+    fn set_up_already() -> Self {
+        Self("it is set up already".into())
+    }
+}
 
 impl fmt::Display for InitError {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -9,6 +9,7 @@ use opentelemetry::trace::TracerProvider as _;
 use opentelemetry_otlp::{ExporterBuildError, MetricExporter, SpanExporter};
 use opentelemetry_sdk::metrics::SdkMeterProvider;
 use opentelemetry_sdk::trace::{SdkTracer, SdkTracerProvider};
+use toolwright_core::internal::telemetry::observer;
 
 use crate::observation::scope;
 use crate::{InitError, environment};
@@ -33,6 +34,7 @@ pub struct Telemetry {
 }
 
 impl Telemetry {
+    /// Changes nothing in the process, so that a failure leaves the program's own telemetry whole.
     pub(crate) fn start() -> Result<Self, InitError> {
         let failed = |error: ExporterBuildError| InitError(error.to_string());
         let mut telemetry = Self {
@@ -40,13 +42,13 @@ impl Telemetry {
             metrics: None,
         };
         if environment::exports("TRACES")? {
-            global::set_text_map_propagator(environment::propagator()?);
+            environment::propagator()?;
             let exporter = SpanExporter::builder()
                 .with_http()
                 .build()
                 .map_err(failed)?;
             let provider = SdkTracerProvider::builder().with_batch_exporter(exporter);
-            global::set_tracer_provider(telemetry.traces.insert(provider.build()).clone());
+            telemetry.traces = Some(provider.build());
         }
         if environment::exports("METRICS")? {
             let exporter = MetricExporter::builder()
@@ -54,16 +56,33 @@ impl Telemetry {
                 .build()
                 .map_err(failed)?;
             let provider = SdkMeterProvider::builder().with_periodic_exporter(exporter);
-            global::set_meter_provider(telemetry.metrics.insert(provider.build()).clone());
+            telemetry.metrics = Some(provider.build());
         }
-        Ok(telemetry)
+        match telemetry.is_exporting() && observer().is_some() {
+            true => Err(InitError::set_up_already()),
+            false => Ok(telemetry),
+        }
+    }
+
+    pub(crate) fn make_global(self) -> Result<Self, InitError> {
+        if let Some(traces) = &self.traces {
+            global::set_text_map_propagator(environment::propagator()?);
+            global::set_tracer_provider(traces.clone());
+        }
+        if let Some(metrics) = &self.metrics {
+            global::set_meter_provider(metrics.clone());
+        }
+        if self.is_exporting() {
+            crate::instrument()?;
+        }
+        Ok(self)
     }
 
     pub(crate) fn tracer(&self) -> Option<SdkTracer> {
         Some(self.traces.as_ref()?.tracer_with_scope(scope()))
     }
 
-    pub(crate) fn is_exporting(&self) -> bool {
+    fn is_exporting(&self) -> bool {
         self.traces.is_some() || self.metrics.is_some()
     }
 }

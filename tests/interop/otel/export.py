@@ -275,6 +275,12 @@ def test_what_is_not_supported_is_named(receiver: Receiver, variable: str, value
     assert value in served.stderr
 
 
+def test_a_refused_start_sets_nothing_up(receiver: Receiver) -> None:
+    ran = run([TRACED, "subscribed"], environment(receiver.url, "server"))
+    assert "has a `tracing` subscriber" in ran.stdout
+    assert (ran.returncode, ran.stderr) == (0, "")
+
+
 @pytest.mark.parametrize("is_listening", [False, True], ids=["dead", "silent"])
 def test_no_call_and_no_exit_waits_for_a_collector(is_listening: bool) -> None:
     """An export that is waited for even once would take ten times this test's deadline."""

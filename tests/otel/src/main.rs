@@ -1,4 +1,4 @@
-//! `traced stdio`, `traced http`, or `traced client REVISION TOOL (URL | COMMAND...)`.
+//! `traced stdio`, `traced http`, `traced subscribed`, or `traced client REVISION TOOL (URL | COMMAND...)`.
 
 use std::net::TcpListener;
 use std::time::Duration;
@@ -9,6 +9,7 @@ use toolwright::prelude::*;
 use toolwright::serde_json::json;
 use toolwright::{Revision, tokio};
 use tracing::Instrument as _;
+use tracing::subscriber::NoSubscriber;
 
 /// Repeat a text.
 #[tool(read_only)]
@@ -44,6 +45,12 @@ async fn hang() {
 }
 
 fn main() -> Result<()> {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    if arguments == ["subscribed"] {
+        tracing::subscriber::set_global_default(NoSubscriber::new())?;
+        println!("{:?}", toolwright::otel::init().err());
+        return Ok(toolwright::otel::instrument()?);
+    }
     let _telemetry = toolwright::otel::init()?;
     let server = server!()
         .tool(echo)
@@ -51,7 +58,6 @@ fn main() -> Result<()> {
         .tool(fail)
         .tool(hang)
         .tool(job);
-    let arguments: Vec<String> = std::env::args().skip(1).collect();
     match &arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["stdio"] => server.run_stdio()?,
         ["http"] => {
