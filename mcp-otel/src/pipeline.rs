@@ -5,6 +5,7 @@ use std::thread;
 use std::time::Duration;
 
 use opentelemetry::global;
+use opentelemetry::propagation::TextMapCompositePropagator;
 use opentelemetry::trace::TracerProvider as _;
 use opentelemetry_otlp::{ExporterBuildError, MetricExporter, SpanExporter};
 use opentelemetry_sdk::metrics::SdkMeterProvider;
@@ -31,6 +32,8 @@ const FLUSH_TIMEOUT: Duration = Duration::from_secs(3);
 pub struct Telemetry {
     traces: Option<SdkTracerProvider>,
     metrics: Option<SdkMeterProvider>,
+    /// Until it is made global.
+    propagator: Option<TextMapCompositePropagator>,
 }
 
 impl Telemetry {
@@ -40,9 +43,10 @@ impl Telemetry {
         let mut telemetry = Self {
             traces: None,
             metrics: None,
+            propagator: None,
         };
         if environment::exports("TRACES")? {
-            environment::propagator()?;
+            telemetry.propagator = Some(environment::propagator()?);
             let exporter = SpanExporter::builder()
                 .with_http()
                 .build()
@@ -64,9 +68,11 @@ impl Telemetry {
         }
     }
 
-    pub(crate) fn make_global(self) -> Result<Self, InitError> {
+    pub(crate) fn make_global(mut self) -> Result<Self, InitError> {
+        if let Some(propagator) = self.propagator.take() {
+            global::set_text_map_propagator(propagator);
+        }
         if let Some(traces) = &self.traces {
-            global::set_text_map_propagator(environment::propagator()?);
             global::set_tracer_provider(traces.clone());
         }
         if let Some(metrics) = &self.metrics {
